@@ -1,0 +1,80 @@
+// Package secret recognizes secrets and keeps their values out of output.
+package secret
+
+import (
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+)
+
+var words = []string{
+	"TOKEN", "KEY", "SECRET", "PASSWORD", "PASSWD", "PASS", "PASSPHRASE", "APIKEY",
+	"AUTHTOKEN", "CREDENTIAL", "CREDENTIALS", "AUTHORIZATION", "PAT", "COOKIE",
+}
+
+// LooksSecret reports whether a variable, header or flag name holds a word such
+// as TOKEN or KEY. Only whole words count: apiKey does, KEYBOARD doesn't.
+func LooksSecret(name string) bool {
+	var spaced strings.Builder
+	previous := ' '
+	for _, r := range name {
+		if !unicode.IsLetter(r) {
+			r = ' '
+		} else if unicode.IsUpper(r) && unicode.IsLower(previous) {
+			spaced.WriteByte(' ')
+		}
+		spaced.WriteRune(unicode.ToUpper(r))
+		previous = r
+	}
+	return slices.ContainsFunc(strings.Fields(spaced.String()), func(word string) bool {
+		return slices.Contains(words, word)
+	})
+}
+
+var urlCredentials = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`://([^\s/?#@:]*)(?::([^\s/?#]*))?@`)
+})
+
+// URLPasswords returns the password of each URL in text.
+func URLPasswords(text string) []string {
+	if !strings.Contains(text, "://") || !strings.Contains(text, "@") {
+		return nil
+	}
+	var passwords []string
+	for _, match := range urlCredentials().FindAllStringSubmatch(text, -1) {
+		if match[2] != "" {
+			passwords = append(passwords, match[2])
+		}
+	}
+	return passwords
+}
+
+// RedactURLs hides the user and password of each URL in text; a token may stand as either.
+func RedactURLs(text string) string {
+	if !strings.Contains(text, "://") {
+		return text
+	}
+	return urlCredentials().ReplaceAllLiteralString(text, "://"+mask+"@")
+}
+
+// InEnvironment returns the secrets in NAME=VALUE pairs: the values of
+// secret-looking names, and passwords in URLs.
+func InEnvironment(environ []string) []string {
+	var values []string
+	for _, pair := range environ {
+		name, value, _ := strings.Cut(pair, "=")
+		if LooksSecret(name) || strings.HasSuffix(strings.ToLower(name), "_auth") {
+			values = append(values, value)
+		}
+		for _, password := range URLPasswords(value) {
+			values = append(values, password)
+			if plain, err := url.PathUnescape(password); err == nil {
+				values = append(values, plain)
+			}
+		}
+	}
+	return values
+}
