@@ -1,0 +1,87 @@
+package indexers
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+)
+
+// Main runs the stand-in that the program is named after, and exits. It never
+// closes its database, so the last changes stay in the write-ahead log, as they
+// do after an abrupt exit.
+func Main() {
+	run := sonar
+	if filepath.Base(os.Args[0]) == "lore" {
+		run = lore
+	}
+	if err := run(os.Args[1:]); err != nil {
+		fmt.Fprintln(os.Stderr, "error:", err)
+		os.Exit(1)
+	}
+	os.Exit(0)
+}
+
+// accepts matches a command line against a form, in which PATH is an absolute path.
+func accepts(args []string, form string) bool {
+	form = strings.NewReplacer(" ", `\x00`, "PATH", `/[^\x00]*`).Replace(form)
+	return regexp.MustCompile("^" + form + "$").MatchString(strings.Join(args, "\x00"))
+}
+
+func sonar(args []string) error {
+	if !accepts(args, "--db PATH/index.sqlite (index PATH --resources (none|yaml)|index-navigation|resolve|"+
+		"embed --model PATH --representation separate|mcp( --model PATH)?)") {
+		return fmt.Errorf("unknown command line %q", args)
+	}
+	step := args[2:]
+	db, err := open(args[1], step)
+	switch {
+	case err != nil:
+		return err
+	case step[0] == "index":
+		return db.scan(step[1])
+	case step[0] == "mcp":
+		return db.serve("sonar")
+	}
+	_, err = db.root()
+	return err
+}
+
+func lore(args []string) error {
+	if !accepts(args, "--index-dir PATH --model-dir PATH (model install|index PATH --json|"+
+		"status --check --json|mcp( --usage-config PATH)?)") {
+		return fmt.Errorf("unknown command line %q", args)
+	}
+	weights, step := filepath.Join(args[3], "weights"), args[4:]
+	if step[0] == "model" {
+		return installModel(weights)
+	}
+	if _, err := os.Stat(weights); err != nil {
+		return errors.New("no model is installed")
+	}
+	db, err := open(filepath.Join(args[1], "index.sqlite"), step)
+	switch {
+	case err != nil:
+		return err
+	case step[0] == "index":
+		return db.scan(step[1])
+	case step[0] == "mcp":
+		return db.serve("lore")
+	}
+	_, err = db.root()
+	return err
+}
+
+// installModel fails the second time, so that a test notices it.
+func installModel(weights string) error {
+	if err := os.MkdirAll(filepath.Dir(weights), 0o700); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(weights, os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	return file.Close()
+}

@@ -1,0 +1,53 @@
+package indexes
+
+import (
+	"context"
+
+	"github.com/mcpprep/mcpprep/sources/catalog"
+)
+
+// adapter is one kind of index server.
+type adapter interface {
+	// build runs the steps that bring the index in job.Dir up to date.
+	build(ctx context.Context, job Job) error
+	// serveArgs follow the definition's own args.
+	serveArgs(settings Settings, dir, home string) []string
+	health(definition catalog.Definition) *catalog.Health
+}
+
+func adapterFor(kind catalog.Kind) adapter {
+	switch kind {
+	case catalog.Sonar:
+		return sonar{}
+	case catalog.Lore:
+		return lore{}
+	case catalog.Indexed:
+		return indexed{}
+	default:
+		return nil
+	}
+}
+
+// ServeArgs returns what follows a definition's command and args to serve the index in dir.
+func ServeArgs(definition catalog.Definition, settings Settings, dir, home string) []string {
+	if a := adapterFor(definition.Kind); a != nil {
+		return a.serveArgs(settings, dir, home)
+	}
+	return nil
+}
+
+// Health returns the call that a probe makes to a server of any kind, or nil if there is none.
+func Health(definition catalog.Definition) *catalog.Health {
+	if a := adapterFor(definition.Kind); a != nil {
+		return a.health(definition)
+	}
+	return definition.Health
+}
+
+// Ignore returns the patterns of what the indexer itself writes in a project.
+func Ignore(definition catalog.Definition) []string {
+	if definition.Index == nil {
+		return nil
+	}
+	return definition.Index.Ignore
+}

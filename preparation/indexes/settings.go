@@ -1,0 +1,110 @@
+package indexes
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/mcpprep/mcpprep/internal/fault"
+	"github.com/mcpprep/mcpprep/internal/strictjson"
+)
+
+// Settings tune one project's index. A nil field was not given, which differs from
+// false or "": those clear what an earlier request set. Each kind reads its own.
+type Settings struct {
+	// Resolve adds Sonar's resolve step.
+	Resolve *bool `json:"resolve,omitempty"`
+	// Resources is what Sonar indexes besides code: "none" or "yaml".
+	Resources *string `json:"resources,omitempty"`
+	// ModelDir holds the embedding model.
+	ModelDir *string `json:"model_dir,omitempty"`
+	// UsageConfig is the file that Lore serves with.
+	UsageConfig *string `json:"usage_config,omitempty"`
+	// InstallModel lets Lore download its model. It holds for one request only.
+	InstallModel *bool `json:"install_model,omitempty"`
+}
+
+// ParseSettings reads the JSON of --settings. Pass the result through Checked.
+func ParseSettings(data []byte) (Settings, error) {
+	var s Settings
+	if err := strictjson.Decode("--settings", data, &s); err != nil {
+		return Settings{}, fault.From(err).WithHint("The settings are resolve, resources, model_dir, usage_config and install_model.")
+	}
+	return s, nil
+}
+
+// Over returns s, with base's values for whatever s doesn't give.
+func (s Settings) Over(base Settings) Settings {
+	return Settings{
+		Resolve:      cmp.Or(s.Resolve, base.Resolve),
+		Resources:    cmp.Or(s.Resources, base.Resources),
+		ModelDir:     cmp.Or(s.ModelDir, base.ModelDir),
+		UsageConfig:  cmp.Or(s.UsageConfig, base.UsageConfig),
+		InstallModel: cmp.Or(s.InstallModel, base.InstallModel),
+	}
+}
+
+// Kept returns what a manifest records and a refresh inherits: all but InstallModel, defaults left out.
+func (s Settings) Kept() Settings {
+	return Settings{
+		Resolve:     unless(s.Resolve, false),
+		Resources:   unless(s.Resources, "none"),
+		ModelDir:    unless(s.ModelDir, ""),
+		UsageConfig: unless(s.UsageConfig, ""),
+	}
+}
+
+// Equal reports whether two settings build and serve the same index.
+func (s Settings) Equal(other Settings) bool {
+	a, b := s.Kept(), other.Kept()
+	return value(a.Resolve) == value(b.Resolve) && value(a.Resources) == value(b.Resources) &&
+		value(a.ModelDir) == value(b.ModelDir) && value(a.UsageConfig) == value(b.UsageConfig)
+}
+
+// Checked refuses a bad setting, and makes paths absolute so that they hold in any directory.
+func (s Settings) Checked() (Settings, error) {
+	if r := s.Resources; r != nil && *r != "none" && *r != "yaml" {
+		return Settings{}, fault.New(fault.Invalid, "invalid-setting", "resources is %q", *r).WithHint("Use none or yaml.")
+	}
+	var err error
+	if s.ModelDir, err = checkedPath("model_dir", s.ModelDir, "directory"); err != nil {
+		return Settings{}, err
+	}
+	s.UsageConfig, err = checkedPath("usage_config", s.UsageConfig, "file")
+	return s, err
+}
+
+func checkedPath(setting string, given *string, kind string) (*string, error) {
+	path := value(given)
+	if path == "" {
+		return given, nil
+	}
+	// No shell expands a tilde inside JSON.
+	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(path, "~/") {
+		path = home + path[1:]
+	}
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	if info, err := os.Stat(path); err == nil && info.IsDir() != (kind == "directory") || strings.ContainsRune(path, 0) {
+		return nil, fault.New(fault.Invalid, "invalid-setting", "%s is %q, which is not a %s", setting, path, kind).
+			WithHint(`Name a %s, or give "" to clear the setting.`, kind)
+	}
+	return &path, nil
+}
+
+func value[T any](given *T) (v T) {
+	if given != nil {
+		v = *given
+	}
+	return v
+}
+
+func unless[T comparable](given *T, standard T) *T {
+	if given == nil || *given == standard {
+		return nil
+	}
+	return given
+}
