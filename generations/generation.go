@@ -1,0 +1,206 @@
+package generations
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/mcpprep/mcpprep/internal/atomicfile"
+	"github.com/mcpprep/mcpprep/internal/fault"
+	"github.com/mcpprep/mcpprep/internal/filelock"
+)
+
+// What stands in generations/ID.
+const (
+	generationsDir = "generations"
+	filesDir       = "files"           // the tree itself
+	markerFile     = "incomplete"      // there until sealing ends, and again once removal begins
+	recordFile     = "generation.json" // the Generation
+	sealedList     = "files.sum"       // the tree as it was sealed
+	probedList     = "probed.sum"      // what its first probe added
+	leaseFile      = "lease"           // locked, shared, by whoever uses the generation
+)
+
+// Generation describes a directory that one job built and that never changes again.
+type Generation struct {
+	ID       string    `json:"id"`
+	SealedAt time.Time `json:"sealed_at"`
+	// Artifacts are the digests of what it can be rebuilt from.
+	Artifacts []string `json:"artifacts,omitempty"`
+	// Details belong to whoever built it.
+	Details json.RawMessage `json:"details,omitempty"`
+}
+
+// Lease keeps clean-up away from a generation until it is released or its process ends.
+type Lease struct {
+	ID  string
+	Dir string
+
+	lock *os.File
+}
+
+// Dir returns the directory that holds a generation's files.
+func (s *Store) Dir(id string) string { return s.path(generationsDir, id, filesDir) }
+
+// Stage creates an empty generation, at its final path since installers record
+// absolute ones. The label starts its id, for people to recognize.
+func (s *Store) Stage(ctx context.Context, label string) (*Lease, error) {
+	for {
+		id := plainName(label) + "-" + strings.ToLower(rand.Text()[:8])
+		if err := atomicfile.MkdirAll(s.path(generationsDir)); err != nil {
+			return nil, err
+		}
+		if err := os.Mkdir(s.path(generationsDir, id), 0o755); err != nil {
+			return nil, err
+		}
+		lease, err := s.furnish(ctx, id)
+		// Clean-up may take the bare directory for debris before the lease is ours.
+		if !errors.Is(err, fs.ErrNotExist) {
+			return lease, err
+		}
+	}
+}
+
+func (s *Store) furnish(ctx context.Context, id string) (*Lease, error) {
+	if err := os.WriteFile(s.path(generationsDir, id, leaseFile), nil, 0o644); err != nil {
+		return nil, err
+	}
+	lease, err := s.lock(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	if err = os.WriteFile(s.path(generationsDir, id, markerFile), nil, 0o644); err == nil {
+		err = os.Mkdir(lease.Dir, 0o755)
+	}
+	if err != nil {
+		lease.Release()
+		return nil, err
+	}
+	return lease, nil
+}
+
+// Seal makes a staged generation's files read-only, lists them with their
+// digests, syncs them, and only then declares the generation complete.
+func (s *Store) Seal(ctx context.Context, staged *Lease, artifacts []string, details any) error {
+	encoded, err := json.Marshal(details)
+	if err != nil {
+		return err
+	}
+	record, err := json.Marshal(Generation{ID: staged.ID, SealedAt: time.Now().UTC(), Artifacts: artifacts, Details: encoded})
+	if err != nil {
+		return err
+	}
+	files, err := listTree(staged.Dir)
+	if err != nil {
+		return err
+	}
+	if err := eachFile(ctx, files, func(f *file) error { return f.seal(staged.Dir) }); err != nil {
+		return err
+	}
+	root := filepath.Dir(staged.Dir)
+	if err := os.WriteFile(filepath.Join(root, sealedList), formatListing(files), 0o444); err != nil {
+		return err
+	}
+	if err := os.WriteFile(filepath.Join(root, recordFile), record, 0o444); err != nil {
+		return err
+	}
+	if err := syncTree(root); err != nil {
+		return err
+	}
+	if err := os.Remove(filepath.Join(root, markerFile)); err != nil {
+		return err
+	}
+	return atomicfile.SyncDir(root)
+}
+
+// Complete reports whether a generation is sealed and still there.
+func (s *Store) Complete(id string) bool {
+	if id == "" || id != plainName(id) {
+		return false
+	}
+	// Removal puts the marker back before it takes anything, so look for the marker first.
+	if _, err := os.Lstat(s.path(generationsDir, id, markerFile)); !errors.Is(err, fs.ErrNotExist) {
+		return false
+	}
+	_, err := os.Lstat(s.path(generationsDir, id, recordFile))
+	return err == nil
+}
+
+// Read returns a complete generation's record.
+func (s *Store) Read(id string) (Generation, error) {
+	if !s.Complete(id) {
+		return Generation{}, gone(id)
+	}
+	data, err := os.ReadFile(s.path(generationsDir, id, recordFile))
+	if err != nil {
+		return Generation{}, err
+	}
+	var generation Generation
+	return generation, json.Unmarshal(data, &generation)
+}
+
+// Lease takes a lease on a complete generation. It writes nothing.
+func (s *Store) Lease(ctx context.Context, id string) (*Lease, error) {
+	if !s.Complete(id) {
+		return nil, gone(id)
+	}
+	lease, err := s.lock(ctx, id)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, gone(id)
+	}
+	if err == nil && !s.Complete(id) {
+		lease.Release()
+		return nil, gone(id)
+	}
+	return lease, err
+}
+
+func (s *Store) lock(ctx context.Context, id string) (*Lease, error) {
+	path := s.path(generationsDir, id, leaseFile)
+	lock, err := filelock.Wait(ctx, path, filelock.Shared)
+	if err != nil {
+		return nil, err
+	}
+	// Clean-up may have held the lock first.
+	if _, err := os.Lstat(path); err != nil {
+		_ = lock.Close()
+		return nil, err
+	}
+	return &Lease{ID: id, Dir: s.Dir(id), lock: lock}, nil
+}
+
+// MarkUsed tells clean-up that a server started from the generation just now.
+// On a read-only home there is no clean-up to tell.
+func (l *Lease) MarkUsed() { _ = os.Chtimes(l.lock.Name(), time.Time{}, time.Now()) }
+
+// KeepAcrossExec passes the lease to the program that this process becomes.
+func (l *Lease) KeepAcrossExec() error { return filelock.KeepAcrossExec(l.lock) }
+
+// Release ends the lease.
+func (l *Lease) Release() { _ = l.lock.Close() }
+
+func gone(id string) error {
+	return fault.New(fault.NotPrepared, "generation-gone", "generation %s is no longer in the home", id).
+		WithHint("Prepare the server again.")
+}
+
+// plainName reduces a label to one harmless path element.
+func plainName(label string) string {
+	plain := strings.Map(func(r rune) rune {
+		if r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r >= '0' && r <= '9' || r == '.' || r == '_' {
+			return r
+		}
+		return '-'
+	}, label)
+	plain = strings.TrimLeft(plain, ".-")
+	if plain == "" {
+		return "generation"
+	}
+	return plain
+}

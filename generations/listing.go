@@ -1,0 +1,119 @@
+package generations
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"strings"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/mcpprep/mcpprep/internal/digest"
+)
+
+// file is one line of a listing: digest, size, time of change, quoted path.
+type file struct {
+	digest  string // of a symlink's target, for a symlink
+	size    int64
+	changed int64 // Unix nanoseconds
+	path    string
+}
+
+// listTree names the regular files and symlinks under dir, in a stable order.
+func listTree(dir string) ([]file, error) {
+	var files []file
+	err := filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && (entry.Type().IsRegular() || entry.Type() == fs.ModeSymlink) {
+			files = append(files, file{path: path[len(dir)+1:]})
+		}
+		return err
+	})
+	return files, err
+}
+
+// measure fills in everything but the path.
+func (f *file) measure(dir string) (fs.FileInfo, error) {
+	path := filepath.Join(dir, f.path)
+	info, err := os.Lstat(path)
+	if err != nil {
+		return nil, err
+	}
+	f.size, f.changed = info.Size(), info.ModTime().UnixNano()
+	if info.Mode().IsRegular() {
+		f.digest, _, err = digestFile(path)
+		return info, err
+	}
+	target, err := os.Readlink(path)
+	f.digest = digest.Bytes([]byte("symlink " + target))
+	return info, err
+}
+
+func (f *file) seal(dir string) error {
+	info, err := f.measure(dir)
+	if err != nil || !info.Mode().IsRegular() {
+		return err
+	}
+	return os.Chmod(filepath.Join(dir, f.path), info.Mode().Perm()&^0o222)
+}
+
+// eachFile visits files on every core, and stops at the first error.
+func eachFile(ctx context.Context, files []file, visit func(*file) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	var taken atomic.Int64
+	for range runtime.GOMAXPROCS(0) {
+		group.Go(func() error {
+			for ctx.Err() == nil {
+				next := int(taken.Add(1)) - 1
+				if next >= len(files) {
+					return nil
+				}
+				if err := visit(&files[next]); err != nil {
+					return err
+				}
+			}
+			return ctx.Err()
+		})
+	}
+	return group.Wait()
+}
+
+func formatListing(files []file) []byte {
+	var listing []byte
+	for _, f := range files {
+		listing = fmt.Appendf(listing, "%s %d %d %q\n", f.digest, f.size, f.changed, f.path)
+	}
+	return listing
+}
+
+func readListing(path string) ([]file, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	listing := string(data)
+	files := make([]file, 0, strings.Count(listing, "\n"))
+	for line := range strings.Lines(listing) {
+		f, ok := parseLine(strings.TrimSuffix(line, "\n"))
+		if !ok {
+			return nil, fmt.Errorf("%s is damaged at line %d", path, len(files)+1)
+		}
+		files = append(files, f)
+	}
+	return files, nil
+}
+
+func parseLine(line string) (file, bool) {
+	fields := strings.SplitN(line, " ", 4)
+	if len(fields) != 4 {
+		return file{}, false
+	}
+	size, sizeErr := strconv.ParseInt(fields[1], 10, 64)
+	changed, changedErr := strconv.ParseInt(fields[2], 10, 64)
+	path, pathErr := strconv.Unquote(fields[3])
+	return file{fields[0], size, changed, path}, sizeErr == nil && changedErr == nil && pathErr == nil
+}

@@ -1,0 +1,75 @@
+package generations
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/mcpprep/mcpprep/internal/atomicfile"
+	"github.com/mcpprep/mcpprep/internal/digest"
+	"github.com/mcpprep/mcpprep/internal/filelock"
+)
+
+const (
+	manifestsDir = "manifests"
+	recipesDir   = "recipes"
+	locksDir     = "locks"
+)
+
+// Publish replaces the manifest at key, a relative path, in one step.
+func (s *Store) Publish(key string, manifest []byte) error {
+	return atomicfile.Write(s.path(manifestsDir, key), manifest, 0o644)
+}
+
+// OpenManifest opens the manifest at key.
+func (s *Store) OpenManifest(key string) (*os.File, error) { return os.Open(s.path(manifestsDir, key)) }
+
+// Manifests returns the keys of the manifests under prefix, a directory.
+func (s *Store) Manifests(prefix string) ([]string, error) {
+	root := s.path(manifestsDir)
+	var keys []string
+	err := filepath.WalkDir(filepath.Join(root, prefix), func(path string, entry fs.DirEntry, err error) error {
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil
+		}
+		// A name that starts with a dot is a write that has not finished.
+		if err == nil && !entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") {
+			keys = append(keys, path[len(root)+1:])
+		}
+		return err
+	})
+	return keys, err
+}
+
+// Withdraw removes the manifest at key.
+func (s *Store) Withdraw(key string) error {
+	if err := os.Remove(s.path(manifestsDir, key)); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+// Remember makes a generation the one that Recall finds for identity, the digest of what built it.
+func (s *Store) Remember(identity, id string) error {
+	return atomicfile.Write(s.path(recipesDir, digest.Hex(identity)), []byte(id), 0o644)
+}
+
+// Recall returns the complete generation remembered for identity, or "".
+func (s *Store) Recall(identity string) string {
+	id, err := os.ReadFile(s.path(recipesDir, digest.Hex(identity)))
+	if err != nil || !s.Complete(string(id)) {
+		return ""
+	}
+	return string(id)
+}
+
+// Forget undoes Remember, so that the next job builds afresh. The generation stays.
+func (s *Store) Forget(identity string) { _ = os.Remove(s.path(recipesDir, digest.Hex(identity))) }
+
+// Lock waits until nobody else works on subject, any text. Closing the file lets the next one in.
+func (s *Store) Lock(ctx context.Context, subject string) (*os.File, error) {
+	return filelock.Wait(ctx, s.path(locksDir, digest.Hex(digest.Bytes([]byte(subject)))), filelock.Exclusive)
+}
