@@ -1,11 +1,16 @@
-// Package catalog keeps definitions by scope and name, with their history. It
-// installs and starts nothing.
 package catalog
 
 import (
+	"cmp"
 	"encoding/json"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/mcpprep/mcpprep/installations"
+	"github.com/mcpprep/mcpprep/internal/digest"
 	"github.com/mcpprep/mcpprep/internal/process"
 )
 
@@ -77,4 +82,101 @@ type Index struct {
 	Update []string `json:"update,omitempty"`
 	// Ignore lists what the indexer itself writes in the project, as gitignore patterns.
 	Ignore []string `json:"ignore,omitempty"`
+}
+
+const defaultTimeoutSec = 60
+
+// IsIndexed reports whether the server keeps an index of each project.
+func (d Definition) IsIndexed() bool { return d.Kind == Sonar || d.Kind == Lore || d.Kind == Indexed }
+
+// IsRemote reports whether the server is reached by URL rather than started.
+func (d Definition) IsRemote() bool { return d.Kind == HTTP || d.Kind == SSE }
+
+// StartupTimeout bounds a whole probe.
+func (d Definition) StartupTimeout() time.Duration { return timeout(d.StartupTimeoutSec) }
+
+// ToolTimeout bounds one tool call.
+func (d Definition) ToolTimeout() time.Duration { return timeout(d.ToolTimeoutSec) }
+
+func timeout(seconds float64) time.Duration {
+	return time.Duration(cmp.Or(seconds, defaultTimeoutSec) * float64(time.Second))
+}
+
+// Version returns the version that the recipe installs, if it names one.
+func (d Definition) Version() string {
+	if d.Installation == nil {
+		return ""
+	}
+	return d.Installation.Version
+}
+
+// Revision returns the digest of the normalized definition.
+func (d Definition) Revision() string { return digest.JSON(d.Normalize()) }
+
+// LaunchDigest is Revision without the timeouts, which change nothing that a probe saw.
+func (d Definition) LaunchDigest() string {
+	d.StartupTimeoutSec, d.ToolTimeoutSec = 0, 0
+	return d.Revision()
+}
+
+// Normalize returns the one spelling of d: defaults left out and sets sorted.
+// The result shares no memory with d, so it can be edited.
+func (d Definition) Normalize() Definition {
+	if d.Kind == Stdio {
+		d.Kind = ""
+	}
+	for _, seconds := range []*float64{&d.StartupTimeoutSec, &d.ToolTimeoutSec} {
+		if *seconds == defaultTimeoutSec {
+			*seconds = 0
+		}
+	}
+	d.Args = cloneList(d.Args)
+	d.EnvVars = sortedSet(d.EnvVars)
+	d.OptionalEnvVars = cloneList(slices.DeleteFunc(sortedSet(d.OptionalEnvVars), func(name string) bool {
+		_, required := slices.BinarySearch(d.EnvVars, name)
+		return required
+	}))
+	d.Env, d.Headers, d.EnvFrom = cloneMap(d.Env), cloneMap(d.Headers), cloneMap(d.EnvFrom)
+	for name, command := range d.EnvFrom {
+		d.EnvFrom[name] = cloneList(command)
+	}
+	if d.EnvClient != nil {
+		d.EnvClient = new(*d.EnvClient)
+	}
+	if d.Installation != nil {
+		d.Installation = new(*d.Installation)
+		d.Installation.Setup = cloneList(d.Installation.Setup)
+		for i, command := range d.Installation.Setup {
+			d.Installation.Setup[i] = cloneList(command)
+		}
+	}
+	if d.Health != nil {
+		d.Health = new(*d.Health)
+		d.Health.Arguments = canonicalArguments(d.Health.Arguments)
+	}
+	if d.Index != nil {
+		d.Index = &Index{Build: cloneList(d.Index.Build), Update: cloneList(d.Index.Update), Ignore: cloneList(d.Index.Ignore)}
+	}
+	return d
+}
+
+func canonicalArguments(arguments json.RawMessage) json.RawMessage {
+	value := jsontext.Value(slices.Clone(arguments))
+	// Integers stay as written: a float can't hold a long id. Validate refuses what doesn't parse.
+	_ = value.Canonicalize(jsontext.CanonicalizeRawInts(false))
+	if text := string(value); text == "" || text == "null" || text == "{}" {
+		return nil
+	}
+	return json.RawMessage(value)
+}
+
+func sortedSet(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }
+
+func cloneList[S ~[]E, E any](list S) S { return append(S(nil), list...) }
+
+func cloneMap[V any](members map[string]V) map[string]V {
+	if len(members) == 0 {
+		return nil
+	}
+	return maps.Clone(members)
 }

@@ -1,0 +1,232 @@
+package catalog
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"strings"
+
+	"github.com/mcpprep/mcpprep/internal/digest"
+	"github.com/mcpprep/mcpprep/internal/fault"
+	"github.com/mcpprep/mcpprep/internal/secret"
+)
+
+// Cause says why a revision entered the history.
+type Cause string
+
+// The causes. Most are named after the command.
+const (
+	CauseAdd       Cause = "add"
+	CauseConfigure Cause = "configure"
+	CausePrepare   Cause = "prepare"
+	CauseImport    Cause = "import"
+	CauseAdopt     Cause = "adopt"
+	CauseSync      Cause = "sync"
+	CauseUpdate    Cause = "update"
+	CauseAuto      Cause = "auto" // an unattended update
+	CauseApprove   Cause = "approve"
+	CausePublisher Cause = "publisher" // an uncustomized copy took its publisher's change
+	CauseApply     Cause = "apply"     // the user reviewed a publisher's change
+	CauseRollback  Cause = "rollback"
+	CauseRemove    Cause = "remove" // the row holds the definition that was taken out
+)
+
+// Change asks that a name take a definition, provided that nobody else got there first.
+type Change struct {
+	Scope      string
+	Name       string
+	Definition Definition
+	// Spec is what the user typed. If empty, the entry keeps its spec while it keeps its package.
+	Spec  string
+	Cause Cause
+	// Expected is the revision that the change was made from, or empty if the name was absent.
+	Expected string
+}
+
+// Accept is the commit point of every change to a definition: a compare-and-swap.
+// A name that already has the definition is no conflict, whatever was expected.
+func (s *Store) Accept(ctx context.Context, change Change) (entry Entry, err error) {
+	if err := change.validate(); err != nil {
+		return Entry{}, err
+	}
+	err = s.write(ctx, func(tx *sql.Tx) error {
+		entry, err = s.swap(ctx, tx, change)
+		return err
+	})
+	return entry, err
+}
+
+// Add creates an absent name.
+func (s *Store) Add(ctx context.Context, scope, name string, definition Definition) (entry Entry, err error) {
+	change := Change{Scope: scope, Name: name, Definition: definition, Cause: CauseAdd}
+	if err := change.validate(); err != nil {
+		return Entry{}, err
+	}
+	err = s.write(ctx, func(tx *sql.Tx) error {
+		if entry, err = findEntry(ctx, tx, scope, name); err != nil {
+			return err
+		}
+		if entry.Revision != "" {
+			return nameTaken(entry)
+		}
+		entry, err = s.swap(ctx, tx, change)
+		return err
+	})
+	return entry, err
+}
+
+// Configure patches a definition. An existing name needs its current revision,
+// whole or as tables shorten it; an absent one is created, and needs none.
+func (s *Store) Configure(ctx context.Context, scope, name string, patch []byte, expected string) (Entry, error) {
+	current, err := s.Get(ctx, scope, name)
+	if err != nil && (expected != "" || !fault.Is(err, fault.NotFound)) {
+		return Entry{}, err
+	}
+	definition, err := current.Definition.Patch(patch)
+	if err != nil {
+		return Entry{}, err
+	}
+	if current.Revision != "" {
+		if err := current.Expect(expected); err != nil {
+			return Entry{}, err
+		}
+		name = current.Name
+	}
+	return s.Accept(ctx, Change{Scope: scope, Name: name, Definition: definition, Cause: CauseConfigure, Expected: current.Revision})
+}
+
+// Expect refuses a revision, as a user gave it, that isn't the entry's.
+func (e Entry) Expect(revision string) error {
+	const shortest = 8
+	given := strings.ToLower(digest.Hex(revision))
+	switch {
+	case revision == "":
+		return fault.New(fault.Conflict, "revision-required", "%s exists, and changing it needs its current revision", e.Name).
+			WithHint("Add --expected-revision %s", e.Revision)
+	case len(given) < shortest || !strings.HasPrefix(digest.Hex(e.Revision), given):
+		return staleRevision(e)
+	}
+	return nil
+}
+
+// SetEnabled says whether a server is offered. Its revision stays the same.
+func (s *Store) SetEnabled(ctx context.Context, scope, name string, enabled bool) (Entry, error) {
+	entry, err := s.edit(ctx, scope, name, func(tx *sql.Tx, entry Entry) error {
+		_, err := tx.ExecContext(ctx, `UPDATE entries SET enabled = ? WHERE scope = ? AND name = ?`, enabled, scope, entry.Name)
+		return err
+	})
+	entry.Enabled = enabled
+	return entry, err
+}
+
+// Remove takes a name out, with its tracking, its publisher and its place in
+// profiles, and returns what it was. Its history stays.
+func (s *Store) Remove(ctx context.Context, scope, name string) (Entry, error) {
+	return s.edit(ctx, scope, name, func(tx *sql.Tx, entry Entry) error {
+		for _, statement := range []string{
+			`DELETE FROM entries WHERE scope = ?1 AND name = ?2`,
+			`DELETE FROM tracking WHERE scope = ?1 AND name = ?2`,
+			`DELETE FROM publishers WHERE ?1 = '' AND name = ?2`,
+			`UPDATE profiles SET servers = (SELECT json_group_array(value) FROM json_each(servers) WHERE value <> ?2)
+			 WHERE NOT EXISTS (SELECT 1 FROM entries WHERE name = ?2)`,
+		} {
+			if _, err := tx.ExecContext(ctx, statement, scope, entry.Name); err != nil {
+				return err
+			}
+		}
+		return s.record(ctx, tx, entry, CauseRemove)
+	})
+}
+
+// edit runs change on an existing entry. It looks first, so that a mistyped name creates no home.
+func (s *Store) edit(ctx context.Context, scope, name string, change func(*sql.Tx, Entry) error) (Entry, error) {
+	entry, err := s.Get(ctx, scope, name)
+	if err != nil {
+		return Entry{}, err
+	}
+	err = s.write(ctx, func(tx *sql.Tx) error {
+		if entry, err = findEntry(ctx, tx, scope, entry.Name); err != nil {
+			return err
+		}
+		if entry.Revision == "" {
+			return unknownServer(name)
+		}
+		return change(tx, entry)
+	})
+	return entry, err
+}
+
+func (c Change) validate() error {
+	if err := ValidateName(c.Name); err != nil {
+		return err
+	}
+	return c.Definition.Validate()
+}
+
+func (s *Store) swap(ctx context.Context, tx *sql.Tx, change Change) (Entry, error) {
+	current, err := findEntry(ctx, tx, change.Scope, change.Name)
+	if err != nil {
+		return Entry{}, err
+	}
+	next := change.applyTo(current)
+	switch {
+	case current.Revision == next.Revision && current.Spec == next.Spec:
+		return current, nil
+	case current.Revision == next.Revision, current.Revision == change.Expected:
+	case current.Revision == "":
+		return Entry{}, fault.New(fault.Conflict, "revision-conflict", "%s was removed in the meantime", change.Name).
+			WithHint("Add it again with mcpprep prepare SPEC.")
+	case change.Expected == "":
+		return Entry{}, nameTaken(current)
+	default:
+		return Entry{}, staleRevision(current)
+	}
+	_, err = tx.ExecContext(ctx, `INSERT OR REPLACE INTO entries (scope, name, revision, definition, spec, enabled) VALUES (?, ?, ?, ?, ?, ?)`,
+		next.Scope, next.Name, next.Revision, encode(next.Definition), next.Spec, next.Enabled)
+	if err != nil || current.Revision == next.Revision {
+		return next, err
+	}
+	return next, s.record(ctx, tx, next, change.Cause)
+}
+
+func (c Change) applyTo(current Entry) Entry {
+	next := Entry{
+		Scope: c.Scope, Name: c.Name, Spec: c.Spec,
+		Definition: c.Definition.Normalize(), Revision: c.Definition.Revision(),
+		Enabled: current.Enabled || current.Revision == "",
+	}
+	if len(secret.URLPasswords(c.Spec)) > 0 {
+		next.Spec = secret.RedactURLs(c.Spec)
+	}
+	if c.Spec == "" && samePackage(current.Definition, next.Definition) {
+		next.Spec = current.Spec
+	}
+	return next
+}
+
+func samePackage(a, b Definition) bool {
+	if a.Installation == nil || b.Installation == nil {
+		return a.Installation == b.Installation
+	}
+	return a.Installation.Type == b.Installation.Type && a.Installation.Package == b.Installation.Package
+}
+
+// encode returns the JSON of a record, all of whose parts have been validated.
+func encode(record any) string {
+	data, err := json.Marshal(record)
+	if err != nil {
+		panic(err)
+	}
+	return string(data)
+}
+
+func nameTaken(entry Entry) error {
+	return fault.New(fault.Conflict, "name-taken", "a server named %s already exists", entry.Name).
+		WithHint("Choose another name, or change this one: mcpprep configure %s --expected-revision %s --definition JSON",
+			entry.Name, digest.Short(entry.Revision))
+}
+
+func staleRevision(entry Entry) error {
+	return fault.New(fault.Conflict, "revision-conflict", "%s is at revision %s, not the one expected", entry.Name, entry.Revision).
+		WithHint("See how it stands with mcpprep show %s, then try again.", entry.Name)
+}

@@ -1,0 +1,106 @@
+package catalog
+
+import (
+	"bytes"
+	"context"
+	"database/sql"
+	"encoding/json"
+	"strings"
+	"time"
+
+	"github.com/mcpprep/mcpprep/internal/fault"
+)
+
+// Entry is a named definition: the current one, or one from its history.
+type Entry struct {
+	Name       string     `json:"name"`
+	Revision   string     `json:"revision"`
+	Definition Definition `json:"definition"`
+	Enabled    bool       `json:"enabled"`
+	// Scope is the project that the entry belongs to, or empty for the user.
+	Scope string `json:"scope,omitempty"`
+	// Spec is what the user typed to get this definition.
+	Spec string `json:"spec,omitempty"`
+
+	// Sequence, Cause and Time are set in history only.
+	Sequence int64     `json:"sequence,omitempty"`
+	Cause    Cause     `json:"cause,omitempty"`
+	Time     time.Time `json:"time,omitzero"`
+}
+
+const selectEntries = `SELECT scope, name, revision, definition, spec, enabled FROM entries `
+
+// Lookup finds a name in the project's scope, then in the user's. The project
+// may be empty. PUBLISHER/SERVER finds a publisher's definition.
+func (s *Store) Lookup(ctx context.Context, project, name string) (Entry, error) {
+	query, args := selectEntries+`WHERE scope IN (?, '') AND name = ? ORDER BY scope DESC`, []any{project, name}
+	if publisher, server, ok := strings.Cut(name, "/"); ok {
+		query = selectEntries + `WHERE scope = '' AND name = (SELECT name FROM publishers WHERE publisher = ? AND server = ?)`
+		args = []any{publisher, server}
+	} else if err := ValidateName(name); err != nil {
+		return Entry{}, err
+	}
+	found, err := list(ctx, s, scanEntry, query, args...)
+	if err != nil {
+		return Entry{}, err
+	}
+	if len(found) == 0 {
+		return Entry{}, unknownServer(name)
+	}
+	return found[0], nil
+}
+
+// Get finds a name in exactly one scope.
+func (s *Store) Get(ctx context.Context, scope, name string) (Entry, error) {
+	entry, err := s.Lookup(ctx, scope, name)
+	if err == nil && entry.Scope != scope {
+		return Entry{}, unknownServer(name)
+	}
+	return entry, err
+}
+
+// List returns, by name, what Lookup finds from a project: its entries, and those of the user's that they don't hide.
+func (s *Store) List(ctx context.Context, project string) ([]Entry, error) {
+	return list(ctx, s, scanEntry, selectEntries+
+		`WHERE scope = ?1 OR scope = '' AND name NOT IN (SELECT name FROM entries WHERE scope = ?1) ORDER BY name`, project)
+}
+
+// All returns the entries of every scope, the user's first.
+func (s *Store) All(ctx context.Context) ([]Entry, error) {
+	return list(ctx, s, scanEntry, selectEntries+`ORDER BY scope, name`)
+}
+
+// findEntry returns the zero Entry for an absent name.
+func findEntry(ctx context.Context, q querier, scope, name string) (Entry, error) {
+	found, err := collect(ctx, q, scanEntry, selectEntries+`WHERE scope = ? AND name = ?`, scope, name)
+	if len(found) == 0 {
+		return Entry{}, err
+	}
+	return found[0], err
+}
+
+func scanEntry(rows *sql.Rows) (entry Entry, err error) {
+	var definition []byte
+	if err := rows.Scan(&entry.Scope, &entry.Name, &entry.Revision, &definition, &entry.Spec, &entry.Enabled); err != nil {
+		return Entry{}, err
+	}
+	entry.Definition, err = storedDefinition(entry.Name, definition)
+	return entry, err
+}
+
+// storedDefinition refuses fields that a later release added: a server must not start without part of its definition.
+func storedDefinition(name string, data []byte) (Definition, error) {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	var definition Definition
+	if err := decoder.Decode(&definition); err != nil {
+		return Definition{}, fault.New(fault.Unsupported, "newer-home", "the definition of %s was written by a newer mcpprep (%w)", name, err).
+			WithHint("Upgrade mcpprep, or choose another home with --home.")
+	}
+	return definition.Normalize(), nil
+}
+
+func unknownServer(name string) error {
+	return fault.New(fault.NotFound, "unknown-server", "no server is named %q", name).
+		WithHint("mcpprep catalog lists the names; mcpprep prepare SPEC adds one.")
+}
