@@ -1,0 +1,80 @@
+package jobs
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/mcpprep/mcpprep/internal/fault"
+)
+
+// Schema names the form of the job document.
+const Schema = "mcpprep/job-1"
+
+// Job is a retained request and what came of it.
+type Job struct {
+	Schema string `json:"schema"`
+	// ID is the request's key.
+	ID     string `json:"id"`
+	Kind   string `json:"kind"`
+	Status Status `json:"status"`
+	// Step is what the worker is doing, or was doing when the job ended early.
+	Step    string `json:"step"`
+	Project string `json:"project"`
+	// Owner is the fleet host that runs the job, and empty for a local job.
+	Owner string `json:"owner,omitempty"`
+	// PID is the worker's, and 0 for a job that needed none.
+	PID int `json:"pid"`
+	// Attempt counts from 1. Only a fleet's job is tried again.
+	Attempt int `json:"attempt"`
+	// Results are in the order in which they finished.
+	Results []Result `json:"results"`
+	// Output is what a job found, for kinds that answer a question.
+	Output json.RawMessage `json:"output,omitempty"`
+	Error  *fault.Error    `json:"error"`
+	// Log is a path.
+	Log       string    `json:"log"`
+	CreatedAt time.Time `json:"created_at"`
+	UpdatedAt time.Time `json:"updated_at"`
+
+	seq int64
+	// stem names the job's files, since a key may hold any character.
+	stem string
+}
+
+// Result is what a job did for one server.
+type Result struct {
+	Name       string  `json:"name"`
+	Outcome    Outcome `json:"outcome"`
+	Generation string  `json:"generation"`
+	Version    string  `json:"version,omitempty"`
+	// Host is set where a fleet ran the job.
+	Host    string `json:"host,omitempty"`
+	Project string `json:"project,omitempty"`
+	// Summary is one line for people.
+	Summary  string       `json:"summary,omitempty"`
+	Changes  []Change     `json:"changes,omitempty"`
+	Warnings []string     `json:"warnings"`
+	Error    *fault.Error `json:"error"`
+}
+
+// Change is one difference between a server's old tools and its new ones.
+type Change struct {
+	// Action is added, removed or changed.
+	Action string `json:"action"`
+	Name   string `json:"name"`
+	Detail string `json:"detail,omitempty"`
+}
+
+// Outcome says how a job left one server.
+type Outcome string
+
+const (
+	// OutcomePublished means that a new manifest or definition is in use.
+	OutcomePublished Outcome = "published"
+	// OutcomeUnchanged means that the server was already as requested.
+	OutcomeUnchanged Outcome = "unchanged"
+	// OutcomeHeld means that a change waits for someone to approve it.
+	OutcomeHeld Outcome = "held"
+	// OutcomeFailed means that the server stays as it was; the result's Error says why.
+	OutcomeFailed Outcome = "failed"
+)

@@ -1,0 +1,121 @@
+package jobs
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"strings"
+	"time"
+
+	"github.com/mcpprep/mcpprep/internal/fault"
+)
+
+// One statement reads a job with its results, so the two always agree.
+const selectJobs = `
+SELECT seq, key, kind, status, step, project, owner, pid, attempt, stem, created_at, updated_at,
+	coalesce(error, 'null'), output,
+	(SELECT '[' || coalesce(group_concat(document, ',' ORDER BY seq), '') || ']' FROM results WHERE job = jobs.seq)
+FROM jobs `
+
+// Filter selects jobs. Its zero value selects all.
+type Filter struct {
+	Project string
+	Status  Status
+	// Limit keeps only so many of the newest, if above 0.
+	Limit int
+}
+
+// Job returns the job with this key, as recorded.
+func (l *Ledger) Job(ctx context.Context, key string) (Job, error) {
+	if err := CheckKey(key); err != nil {
+		return Job{}, err
+	}
+	var job Job
+	err := l.read(ctx, func(db *sql.DB) (err error) {
+		job, err = l.find(ctx, db, key)
+		return err
+	})
+	if err == nil && job.ID == "" {
+		err = UnknownKey(key)
+	}
+	return job, err
+}
+
+// Jobs returns jobs as recorded, newest first.
+func (l *Ledger) Jobs(ctx context.Context, filter Filter) ([]Job, error) {
+	found := []Job{}
+	err := l.read(ctx, func(db *sql.DB) (err error) {
+		clause, args := filter.clause()
+		found, err = l.query(ctx, db, clause, args...)
+		return err
+	})
+	return found, err
+}
+
+// NewestFirst orders the jobs of one ledger as Jobs does.
+func NewestFirst(a, b Job) int { return int(b.seq - a.seq) }
+
+func (f Filter) clause() (string, []any) {
+	conditions, args := []string{"true"}, []any{}
+	if f.Project != "" {
+		conditions, args = append(conditions, "project = ?"), append(args, f.Project)
+	}
+	if f.Status != "" {
+		conditions, args = append(conditions, "status = ?"), append(args, f.Status)
+	}
+	clause := "WHERE " + strings.Join(conditions, " AND ") + " ORDER BY seq DESC"
+	if f.Limit > 0 {
+		return clause + " LIMIT ?", append(args, f.Limit)
+	}
+	return clause, args
+}
+
+type querier interface {
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+}
+
+func (l *Ledger) find(ctx context.Context, db querier, key string) (Job, error) {
+	found, err := l.query(ctx, db, "WHERE key = ?", key)
+	if err != nil {
+		return Job{}, err
+	}
+	if len(found) == 0 {
+		return Job{}, UnknownKey(key)
+	}
+	return found[0], nil
+}
+
+func (l *Ledger) query(ctx context.Context, db querier, clause string, args ...any) ([]Job, error) {
+	rows, err := db.QueryContext(ctx, selectJobs+clause, args...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	found := []Job{}
+	for rows.Next() {
+		job, err := l.scan(rows)
+		if err != nil {
+			return nil, err
+		}
+		found = append(found, job)
+	}
+	return found, rows.Err()
+}
+
+func (l *Ledger) scan(rows *sql.Rows) (Job, error) {
+	job := Job{Schema: Schema}
+	var created, updated int64
+	var problem, results []byte
+	err := rows.Scan(&job.seq, &job.ID, &job.Kind, &job.Status, &job.Step, &job.Project, &job.Owner, &job.PID,
+		&job.Attempt, &job.stem, &created, &updated, &problem, (*[]byte)(&job.Output), &results)
+	if err != nil {
+		return Job{}, err
+	}
+	job.Log = l.logPath(job.stem)
+	job.CreatedAt, job.UpdatedAt = time.UnixMilli(created).UTC(), time.UnixMilli(updated).UTC()
+	if json.Unmarshal(problem, &job.Error) != nil || json.Unmarshal(results, &job.Results) != nil {
+		return Job{}, fault.New(fault.Failed, "damaged-home", "the record of job %q is damaged", job.ID).
+			WithHint("Restore the home from a backup, or start a new one with --home.")
+	}
+	return job, nil
+}
