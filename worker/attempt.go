@@ -1,0 +1,101 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime/debug"
+	"time"
+
+	"github.com/mcpprep/mcpprep/internal/fault"
+	"github.com/mcpprep/mcpprep/jobs"
+)
+
+const (
+	cancelInterval = 50 * time.Millisecond
+	// stopGrace is how long a handler may take to return once its context has ended.
+	stopGrace = 10 * time.Second
+)
+
+// ErrCancelled, as the cause of a job's context ending, makes the job cancelled rather than interrupted.
+var ErrCancelled = errors.New("the job was cancelled")
+
+// attempt does the work of a queued job, records how it ended, and releases its lock.
+func (r *Runner) attempt(ctx context.Context, job jobs.Job, lock *os.File, work Handler) error {
+	defer lock.Close()
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	go watchForCancel(ctx, lock, stop)
+
+	run, err := newRun(context.WithoutCancel(ctx), r.ledger, job)
+	if err != nil {
+		return errors.Join(err, r.ledger.Finish(context.WithoutCancel(ctx), job.ID, jobs.Ending{Status: jobs.Failed, Error: fault.From(err)}))
+	}
+	defer run.close()
+	err = supervise(ctx, run, work)
+	if err := run.finish(err, context.Cause(ctx)); err != nil {
+		return err
+	}
+	return os.Remove(r.ledger.LockPath(job))
+}
+
+func watchForCancel(ctx context.Context, lock *os.File, stop context.CancelCauseFunc) {
+	for tick := time.Tick(cancelInterval); ; {
+		if info, err := lock.Stat(); err == nil && info.Size() > 0 {
+			stop(ErrCancelled)
+		}
+		select {
+		case <-tick:
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// supervise returns work's error, and doesn't let a panic or a stuck handler keep the job from ending.
+func supervise(ctx context.Context, run *Run, work Handler) error {
+	done := make(chan error, 1)
+	go func() {
+		defer func() {
+			if value := recover(); value != nil {
+				fmt.Fprintf(run.Log(), "panic: %v\n%s", value, debug.Stack())
+				done <- fault.New(fault.Failed, "internal-error", "mcpprep has a bug: %v", value).
+					WithHint("Please report it, with the job's log.")
+			}
+		}()
+		done <- work(ctx, run)
+	}()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+	}
+	select {
+	case err := <-done:
+		return err
+	case <-time.After(stopGrace):
+		return ctx.Err()
+	}
+}
+
+// judge says how an attempt ended, given its error and why its context ended, if it did.
+// Work that got done in spite of being stopped has completed.
+func judge(problem *fault.Error, stopped error) jobs.Ending {
+	switch {
+	case problem == nil:
+		return jobs.Ending{Status: jobs.Completed}
+	case errors.Is(stopped, ErrCancelled):
+		return Cancelled()
+	case stopped != nil:
+		return jobs.Ending{Status: jobs.Interrupted, Error: fault.New(fault.Failed, "worker-stopped", "the job's worker was told to exit before it finished").
+			WithRetry().WithHint("What worked before still works. Submit the request again with a new key.")}
+	}
+	return jobs.Ending{Status: jobs.Failed, Error: problem}
+}
+
+// Cancelled is how a cancelled job ends.
+func Cancelled() jobs.Ending {
+	return jobs.Ending{Status: jobs.Cancelled, Error: fault.New(fault.Failed, "cancelled", "%w", ErrCancelled).
+		WithHint("To run it after all, submit the request again with a new key.")}
+}

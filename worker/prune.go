@@ -1,0 +1,83 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/mcpprep/mcpprep/internal/fault"
+	"github.com/mcpprep/mcpprep/jobs"
+)
+
+// OldLog is a log that PruneLogs removed, or would remove.
+type OldLog struct {
+	Path  string
+	Bytes int64
+}
+
+// PruneLogs lists the logs of finished jobs that were last written before
+// cutoff, and if remove is set, removes them. Keys and results stay for ever.
+func (r *Runner) PruneLogs(ctx context.Context, cutoff time.Time, remove bool) ([]OldLog, error) {
+	old, err := r.oldLogs(ctx, cutoff)
+	if err != nil || !remove {
+		return old, err
+	}
+	for i, log := range old {
+		if err := os.Remove(log.Path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return old[:i], err
+		}
+	}
+	return old, r.settle(ctx)
+}
+
+func (r *Runner) oldLogs(ctx context.Context, cutoff time.Time) ([]OldLog, error) {
+	entries, err := os.ReadDir(r.ledger.LogDir())
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	unfinished, err := r.unfinished(ctx, "")
+	if err != nil {
+		return nil, err
+	}
+	inUse := map[string]bool{}
+	for _, job := range unfinished {
+		if job, err = r.observe(ctx, job); err != nil {
+			return nil, err
+		}
+		inUse[job.Log] = !job.Status.Finished()
+	}
+	var old []OldLog
+	for _, entry := range entries {
+		path := filepath.Join(r.ledger.LogDir(), entry.Name())
+		if info, err := entry.Info(); err == nil && info.Mode().IsRegular() && info.ModTime().Before(cutoff) && !inUse[path] {
+			old = append(old, OldLog{Path: path, Bytes: info.Size()})
+		}
+	}
+	return old, nil
+}
+
+// settle writes down what readers already see, that dead workers' jobs are interrupted.
+func (r *Runner) settle(ctx context.Context) error {
+	unfinished, err := r.unfinished(ctx, "")
+	if err != nil {
+		return err
+	}
+	for _, job := range unfinished {
+		if job, err = r.observe(ctx, job); err != nil {
+			return err
+		}
+		// A fleet's job is left to the worker that will try it again.
+		if job.Status != jobs.Interrupted || job.Owner != "" {
+			continue
+		}
+		err := r.ledger.Finish(ctx, job.ID, jobs.Ending{Status: job.Status, Error: job.Error})
+		if err != nil && !fault.Is(err, fault.Conflict) {
+			return err
+		}
+		_ = os.Remove(r.ledger.LockPath(job))
+	}
+	return nil
+}

@@ -1,0 +1,129 @@
+package worker
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"sync"
+
+	"github.com/mcpprep/mcpprep/internal/fault"
+	"github.com/mcpprep/mcpprep/jobs"
+)
+
+// reserveBytes is disk space set aside, so that a job that fills the disk can still record that it did.
+const reserveBytes = 256 << 10
+
+// Handler does one kind of job. It returns once ctx ends, with its children stopped.
+// One server's failure is a Result; an error is for what fails the job as a whole.
+type Handler func(ctx context.Context, run *Run) error
+
+// Run is a handler's view of its job. It is safe for concurrent use. Its
+// methods return no errors: a record that can't be kept fails the job.
+type Run struct {
+	Key     string
+	Project string
+	Payload json.RawMessage
+
+	kind    string
+	ctx     context.Context // outlasts cancellation, so that the end is recorded
+	ledger  *jobs.Ledger
+	log     *jobs.Log
+	reserve *os.File
+
+	mu      sync.Mutex
+	results []jobs.Result
+	output  json.RawMessage
+	lost    error
+}
+
+func newRun(ctx context.Context, ledger *jobs.Ledger, job jobs.Job) (*Run, error) {
+	log, err := jobs.OpenLog(job.Log)
+	if err != nil {
+		return nil, err
+	}
+	run := &Run{Key: job.ID, Project: job.Project, kind: job.Kind, ctx: ctx, ledger: ledger, log: log}
+	if run.reserve, err = os.CreateTemp(ledger.LockDir(), "reserve"); err == nil {
+		_ = os.Remove(run.reserve.Name())
+		_, _ = run.reserve.Write(zeros[:])
+	}
+	return run, nil
+}
+
+var zeros [reserveBytes]byte
+
+// Log returns the job's log. Writes to it never fail; the caller masks secrets.
+func (r *Run) Log() io.Writer { return r.log }
+
+// Step records what the job is doing now.
+func (r *Run) Step(step string) {
+	// A step is only progress: it neither spends the reserve nor fails the job.
+	_ = r.ledger.SetStep(r.ctx, r.Key, step)
+}
+
+// Result keeps one server's result at once. A failed one fails the job when it ends.
+func (r *Run) Result(result jobs.Result) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.results = append(r.results, result)
+	r.lost = cmp.Or(r.lost, r.keep(func() error { return r.ledger.AddResult(r.ctx, r.Key, result) }))
+}
+
+// Output sets what the job found, which is stored as JSON when it ends.
+func (r *Run) Output(value any) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	output, err := json.Marshal(value)
+	r.output, r.lost = output, cmp.Or(r.lost, err)
+}
+
+// BindProject says that the work depends on the project, so that the key conflicts in any other.
+func (r *Run) BindProject() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.lost = cmp.Or(r.lost, r.keep(func() error { return r.ledger.BindProject(r.ctx, r.Key) }))
+}
+
+// handle starts the job and calls the handler for its kind.
+func (r *Run) handle(ctx context.Context, payload json.RawMessage, handlers map[string]Handler) error {
+	handler, known := handlers[r.kind]
+	if !known {
+		return fault.New(fault.Unsupported, "unknown-kind", "this worker can't do %q jobs", r.kind).
+			WithHint("Upgrade the mcpprep that runs the job.")
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if err := r.keep(func() error { return r.ledger.Start(r.ctx, r.Key) }); err != nil {
+		return err
+	}
+	r.Payload = payload
+	return handler(ctx, r)
+}
+
+func (r *Run) finish(handlerErr, stopped error) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	ending := judge(cmp.Or(fault.From(handlerErr), jobs.Verdict(r.results), fault.From(r.lost)), stopped)
+	ending.Output = r.output
+	if ending.Error != nil {
+		fmt.Fprintf(r.log, "%s: %s\n", ending.Status, ending.Error.Message)
+	}
+	return r.keep(func() error { return r.ledger.Finish(r.ctx, r.Key, ending) })
+}
+
+// keep writes a record, giving up the reserve if that is what it takes.
+func (r *Run) keep(write func() error) error {
+	err := write()
+	if err != nil && r.reserve.Close() == nil {
+		return write()
+	}
+	return err
+}
+
+func (r *Run) close() {
+	_ = r.reserve.Close()
+	_ = r.log.Close()
+}

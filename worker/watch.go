@@ -1,0 +1,92 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"slices"
+
+	"github.com/mcpprep/mcpprep/internal/fault"
+	"github.com/mcpprep/mcpprep/internal/filelock"
+	"github.com/mcpprep/mcpprep/jobs"
+)
+
+// Job returns the job with this key.
+func (r *Runner) Job(ctx context.Context, key string) (jobs.Job, error) {
+	job, err := r.ledger.Job(ctx, key)
+	if err != nil {
+		return jobs.Job{}, err
+	}
+	return r.observe(ctx, job)
+}
+
+// Jobs returns the jobs that filter selects, newest first.
+func (r *Runner) Jobs(ctx context.Context, filter jobs.Filter) ([]jobs.Job, error) {
+	found, err := r.candidates(ctx, filter)
+	if err != nil {
+		return nil, err
+	}
+	for i := range found {
+		if found[i], err = r.observe(ctx, found[i]); err != nil {
+			return nil, err
+		}
+	}
+	found = slices.DeleteFunc(found, func(job jobs.Job) bool { return filter.Status != "" && job.Status != filter.Status })
+	slices.SortFunc(found, jobs.NewestFirst)
+	found = slices.CompactFunc(found, func(a, b jobs.Job) bool { return a.ID == b.ID })
+	if filter.Limit > 0 && len(found) > filter.Limit {
+		found = found[:filter.Limit]
+	}
+	return found, nil
+}
+
+// candidates allows for unfinished records whose workers have died.
+func (r *Runner) candidates(ctx context.Context, filter jobs.Filter) ([]jobs.Job, error) {
+	switch filter.Status {
+	case jobs.Queued, jobs.Running:
+		return r.unfinished(ctx, filter.Project)
+	case jobs.Interrupted:
+		unfinished, err := r.unfinished(ctx, filter.Project)
+		if err != nil {
+			return nil, err
+		}
+		recorded, err := r.ledger.Jobs(ctx, filter)
+		return append(recorded, unfinished...), err
+	}
+	return r.ledger.Jobs(ctx, filter)
+}
+
+func (r *Runner) unfinished(ctx context.Context, project string) ([]jobs.Job, error) {
+	queued, err := r.ledger.Jobs(ctx, jobs.Filter{Project: project, Status: jobs.Queued})
+	if err != nil {
+		return nil, err
+	}
+	running, err := r.ledger.Jobs(ctx, jobs.Filter{Project: project, Status: jobs.Running})
+	return append(queued, running...), err
+}
+
+// observe reads an unfinished job whose lock is free as interrupted. It changes no record.
+func (r *Runner) observe(ctx context.Context, job jobs.Job) (jobs.Job, error) {
+	if job.Status.Finished() {
+		return job, nil
+	}
+	lock, err := filelock.Try(r.ledger.LockPath(job), filelock.Shared)
+	switch {
+	case errors.Is(err, filelock.ErrHeld):
+		return job, nil
+	case err == nil:
+		defer lock.Close()
+	case !errors.Is(err, fs.ErrNotExist):
+		return jobs.Job{}, err
+	}
+	// The worker may have finished and left since the record was read.
+	if job, err = r.ledger.Job(ctx, job.ID); err == nil && !job.Status.Finished() {
+		job.Status, job.Error = jobs.Interrupted, jobs.Refer(workerDied(), job.ID)
+	}
+	return job, err
+}
+
+func workerDied() *fault.Error {
+	return fault.New(fault.Failed, "worker-died", "the job's worker died before it finished").WithRetry().
+		WithHint("What worked before still works. Submit the request again with a new key.")
+}
