@@ -7,15 +7,28 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"testing"
 )
 
-// Main runs the stand-in that the program is named after, and exits. It never
-// closes its database, so the last changes stay in the write-ahead log, as they
-// do after an abrupt exit.
+// Install returns a directory that holds the programs sonar and lore. They are
+// links to the test binary, whose TestMain must call Main first.
+func Install(t testing.TB) string {
+	t.Helper()
+	dir := t.TempDir()
+	self, err := os.Executable()
+	if err = errors.Join(err, os.Symlink(self, dir+"/sonar"), os.Symlink(self, dir+"/lore")); err != nil {
+		t.Fatal(err)
+	}
+	return dir
+}
+
+// Main runs the stand-in that the program is named after and exits, or returns if
+// there is none. It never closes its database, so the last changes stay in the
+// write-ahead log, as they do after an abrupt exit.
 func Main() {
-	run := sonar
-	if filepath.Base(os.Args[0]) == "lore" {
-		run = lore
+	run := map[string]func([]string) error{"sonar": sonar, "lore": lore}[filepath.Base(os.Args[0])]
+	if run == nil {
+		return
 	}
 	if err := run(os.Args[1:]); err != nil {
 		fmt.Fprintln(os.Stderr, "error:", err)

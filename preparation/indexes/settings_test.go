@@ -1,0 +1,47 @@
+package indexes
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"github.com/mcpprep/mcpprep/internal/fault"
+)
+
+func parse(text string) (Settings, error) {
+	s, err := ParseSettings([]byte(text))
+	if err != nil {
+		return s, err
+	}
+	return s.Checked()
+}
+
+func TestGivenSettingsOverlayInheritedOnes(t *testing.T) {
+	t.Chdir("/")
+	t.Setenv("HOME", "/user")
+	first, err := parse("\ufeff" + `{"resolve": true, "resources": "yaml", "model_dir": "~/m", "usage_config": "u.json", "install_model": true,}`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for given, want := range map[string]string{
+		`{}`: `{"resolve":true,"resources":"yaml","model_dir":"/user/m","usage_config":"/u.json"}`,
+		`{"resolve":false,"resources":"none","model_dir":""}`: `{"usage_config":"/u.json"}`,
+	} {
+		s, _ := parse(given)
+		next := s.Over(first.Kept())
+		if got, _ := json.Marshal(next.Kept()); string(got) != want || next.InstallModel != nil || next.Equal(first) != (given == "{}") {
+			t.Errorf("%s gave %s", given, got)
+		}
+	}
+}
+
+func TestBadSettingsAreNamed(t *testing.T) {
+	for given, want := range map[string]string{
+		`{"resources":"json"}`: "resources", `{"resolve":"yes"}`: "resolve", `{"modelDir":"/m"}`: "modelDir",
+		`{"usage_config":"/"}`: "not a file", `{"model_dir":"settings.go"}`: "not a directory", `[]`: "an object",
+	} {
+		if _, err := parse(given); !fault.Is(err, fault.Invalid) || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s gave %v", given, err)
+		}
+	}
+}
