@@ -1,0 +1,122 @@
+package schedule
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"al.essio.dev/pkg/shellescape"
+	"github.com/robfig/cron/v3"
+
+	"github.com/mcpprep/mcpprep/internal/digest"
+	"github.com/mcpprep/mcpprep/internal/fault"
+	"github.com/mcpprep/mcpprep/internal/process"
+)
+
+// DefaultCron is the schedule when none is given.
+const DefaultCron = "*/15 * * * *"
+
+// maxLine keeps below the 1,000 bytes that Vixie cron and its heirs read of a command.
+const maxLine = 990
+
+// Entry describes the scheduled run of refresh --due for one home.
+type Entry struct {
+	Cron string
+	// Program and Home are absolute paths.
+	Program, Home string
+	// Env is the user's environment. The line carries the part that cron lacks.
+	Env []string
+}
+
+// Line returns the entry as a crontab line. Its command means the same to cron as
+// it does to sh. Where PATH makes it too long, PATH's longest directories are left out.
+func (e Entry) Line() (string, error) {
+	when, err := parseCron(cmp.Or(e.Cron, DefaultCron))
+	if err != nil {
+		return "", err
+	}
+	path := usableDirs(process.Getenv(e.Env, "PATH"))
+	line := when + " " + e.command(path)
+	for len(line) > maxLine && len(path) > 0 {
+		longest := slices.MaxFunc(path, func(a, b string) int { return len(a) - len(b) })
+		path = slices.DeleteFunc(path, func(dir string) bool { return dir == longest })
+		line = when + " " + e.command(path)
+	}
+	if len(line) > maxLine || strings.ContainsAny(line, "\r\n") {
+		return "", fault.New(fault.Invalid, "unschedulable-path", "a crontab line can't hold a line break or more than %d bytes", maxLine).
+			WithHint("Move mcpprep or its home to a plainer path, or use a systemd timer.")
+	}
+	return line, nil
+}
+
+func (e Entry) command(path []string) string {
+	var words []string
+	for _, variable := range [][2]string{
+		{"HOME", process.Getenv(e.Env, "HOME")},
+		{"MCPPREP_DATA", process.Getenv(e.Env, "MCPPREP_DATA")},
+		{"PATH", strings.Join(path, ":")},
+	} {
+		if variable[1] != "" {
+			words = append(words, variable[0]+"="+quote(variable[1]))
+		}
+	}
+	return strings.Join(append(words, quote(e.Program), "--home", quote(e.Home), "refresh --due", marker(e.Home)), " ")
+}
+
+// marker ends a home's line. To the shell it is a comment.
+func marker(home string) string { return "# mcpprep:" + digest.Short(digest.Bytes([]byte(home))) }
+
+func usableDirs(path string) []string {
+	var dirs []string
+	for _, dir := range filepath.SplitList(path) {
+		if _, err := os.Stat(dir); err == nil && filepath.IsAbs(dir) && !slices.Contains(dirs, dir) {
+			dirs = append(dirs, dir)
+		}
+	}
+	return dirs
+}
+
+// quote makes one word for cron and for sh alike. Cron ends a command at a bare %,
+// and drops the backslash of \% (Debian's, of \\ too). So a % is escaped outside
+// the quotes, where sh drops the backslash as well, and no backslash meets another.
+func quote(word string) string {
+	if !strings.ContainsAny(word, `%\=`) {
+		return shellescape.Quote(word)
+	}
+	return "'" + strings.NewReplacer(`'`, `'"'"'`, `%`, `'\%'`, `\`, `\''`).Replace(word) + "'"
+}
+
+// The forms that every cron reads. The library, which checks the values, takes many more.
+const (
+	cronRange  = `(\w+|(\*|\w+-\w+)(/\d+)?)`
+	cronField  = cronRange + `(,` + cronRange + `)*`
+	cronSyntax = `^(@\w+|` + cronField + `( ` + cronField + `){4})$`
+)
+
+// parseCron returns the expression as a crontab takes it.
+func parseCron(spec string) (string, error) {
+	fields := strings.Fields(strings.ToLower(spec))
+	when := strings.Join(fields, " ")
+	invalid := func(cause any) error {
+		return fault.New(fault.Invalid, "invalid-cron", "%q is not a cron expression: %v", spec, cause).
+			WithHint("Give minute, hour, day, month and weekday, as in %q, or a word such as @hourly.", DefaultCron)
+	}
+	if !regexp.MustCompile(cronSyntax).MatchString(when) {
+		return "", invalid("it needs five fields of numbers, names, ranges and steps")
+	}
+	if len(fields) == 5 {
+		fields[4] = strings.ReplaceAll(fields[4], "7", "6") // cron's second Sunday, which the library refuses
+	}
+	parsed, err := cron.ParseStandard(strings.Join(fields, " "))
+	if err != nil {
+		return "", invalid(err)
+	}
+	if parsed.Next(time.Now()).IsZero() {
+		return "", invalid("that day never comes")
+	}
+	return when, nil
+}
