@@ -1,0 +1,94 @@
+package probe
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/mcpprep/mcpprep/internal/fault"
+	"github.com/mcpprep/mcpprep/preparation/session"
+)
+
+const (
+	defaultTimeout = time.Minute
+	maxBytes       = 64 << 20
+)
+
+// Config describes one probe.
+type Config struct {
+	Target session.Target
+	// Timeout bounds the whole probe. Zero means a minute.
+	Timeout time.Duration
+	Health  *Health
+}
+
+// Report is what a passing probe saw. Manifests store it.
+type Report struct {
+	Protocol     string          `json:"protocol"`
+	Server       session.Server  `json:"server"`
+	Capabilities json.RawMessage `json:"capabilities,omitempty"`
+	Instructions string          `json:"instructions,omitempty"`
+	Tools        []Tool          `json:"tools"`
+	Warnings     []string        `json:"warnings,omitempty"`
+	// Health is the health call's answer: its structuredContent, else its first
+	// text, as JSON if it is JSON and as a string if not.
+	Health json.RawMessage `json:"health,omitempty"`
+}
+
+// Run probes a server. When it returns, nothing of that server is left running.
+func Run(ctx context.Context, config Config) (Report, error) {
+	timeout := cmp.Or(config.Timeout, defaultTimeout)
+	bounded, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	report, err := observe(bounded, config)
+	switch {
+	case err == nil:
+		return report.without(config.Target.Secrets), nil
+	case ctx.Err() != nil:
+		return Report{}, context.Cause(ctx)
+	}
+	return Report{}, asProbeFailure(err, timeout)
+}
+
+func observe(ctx context.Context, config Config) (Report, error) {
+	server, err := session.Open(ctx, config.Target, session.Options{MaxBytes: maxBytes})
+	if err != nil {
+		return Report{}, err
+	}
+	defer server.Close()
+	info := server.Info()
+	report := Report{Protocol: info.Protocol, Server: info.Server, Capabilities: info.Capabilities, Instructions: info.Instructions}
+	listed, err := server.ListTools(ctx)
+	if err != nil {
+		return Report{}, err
+	}
+	if report.Tools, report.Warnings, err = judge(listed); err != nil {
+		return Report{}, err
+	}
+	if config.Health != nil {
+		if report.Health, err = config.Health.check(ctx, server, config.Target.Secrets); err != nil {
+			return Report{}, err
+		}
+	}
+	if noise := server.Noise(); noise != "" {
+		report.Warnings = append(report.Warnings, "it prints text on stdout, which makes some clients drop it: "+noise)
+	}
+	return report, nil
+}
+
+// asProbeFailure tells a probe's failures from those of a later call: server-exited becomes probe-exited.
+func asProbeFailure(err error, timeout time.Duration) error {
+	failure := fault.From(err)
+	if kind, ok := strings.CutPrefix(failure.Reason, "server-"); ok {
+		failure.Reason = "probe-" + kind
+	}
+	if errors.Is(err, context.DeadlineExceeded) {
+		failure.Message = strings.Replace(failure.Message, "in time", fmt.Sprintf("within %gs", timeout.Seconds()), 1)
+		failure.Hint = "If it is only slow, allow more with --startup-timeout. If it waits for something else, check the arguments that make it speak MCP."
+	}
+	return failure
+}

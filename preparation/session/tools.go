@@ -1,0 +1,98 @@
+package session
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"github.com/mcpprep/mcpprep/internal/digest"
+	"github.com/mcpprep/mcpprep/internal/fault"
+)
+
+const (
+	maxTools     = 10_000
+	maxListBytes = 64 << 20
+)
+
+// CallTool calls one tool and returns the MCP result, which may say isError.
+func (s *Session) CallTool(ctx context.Context, name string, arguments json.RawMessage) (json.RawMessage, error) {
+	if len(arguments) == 0 {
+		arguments = json.RawMessage("{}")
+	}
+	params, err := json.Marshal(object{"name": encode(name), "arguments": arguments})
+	if err != nil {
+		return nil, fault.New(fault.Invalid, "invalid-json", "the arguments are not JSON: %w", err)
+	}
+	return s.Call(ctx, "tools/call", params)
+}
+
+type toolPage struct {
+	Tools      []json.RawMessage `json:"tools"`
+	NextCursor string            `json:"nextCursor"`
+}
+
+// ListTools returns the tools of every page, each as the server wrote it. Like
+// any client, it doesn't ask a server that declares no tools.
+func (s *Session) ListTools(ctx context.Context) ([]json.RawMessage, error) {
+	if !s.info.Offers("tools") {
+		return nil, nil
+	}
+	var tools spool
+	defer tools.close()
+	seen := map[string]bool{}
+	for cursor := ""; ; {
+		page, err := s.toolPage(ctx, cursor)
+		if err != nil {
+			return nil, err
+		}
+		if err := tools.add(page.Tools); err != nil {
+			return nil, err
+		}
+		cursor = page.NextCursor
+		key := digest.Bytes([]byte(cursor))
+		switch {
+		case tools.count > maxTools:
+			return nil, endlessList("has more than 10,000 tools")
+		case tools.bytes > maxListBytes:
+			return nil, endlessList("is larger than 64 MiB")
+		case cursor == "":
+			return tools.all()
+		case seen[key]:
+			return nil, endlessList("never ends: it repeats a page's cursor")
+		case len(seen) >= maxTools:
+			return nil, endlessList("has more than 10,000 pages")
+		}
+		seen[key] = true
+	}
+}
+
+func endlessList(what string) error {
+	return fault.New(fault.Failed, "server-limit", "the server's tool list %s", what).
+		WithHint("Try another version of the server, or an option that offers fewer tools.")
+}
+
+func (s *Session) toolPage(ctx context.Context, cursor string) (page toolPage, err error) {
+	params := object{}
+	if cursor != "" {
+		params["cursor"] = encode(cursor)
+	}
+	result, err := s.Call(ctx, "tools/list", encode(params))
+	if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok {
+		if refusal.Code == jsonrpc.CodeMethodNotFound && cursor == "" {
+			return page, nil
+		}
+		err := fault.New(fault.Failed, "list-failed", "the server answered %q", s.output.line(refusal.Message)).
+			WithHint("Check the arguments and variables that it needs.")
+		return page, s.output.explain(err, "to tools/list")
+	}
+	if err != nil {
+		return page, err
+	}
+	if json.Unmarshal(result, &page) != nil || page.Tools == nil {
+		return page, fault.New(fault.Failed, "invalid-tools", "the answer to tools/list is no list of tools: %s", s.output.line(string(result))).
+			WithHint("Try another version of the server.")
+	}
+	return page, nil
+}
