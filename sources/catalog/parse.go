@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"encoding/json"
+	"slices"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 
@@ -39,7 +40,7 @@ func (d Definition) Patch(patch []byte) (Definition, error) {
 }
 
 // checkFields refuses what decoding or merging would lose sight of: a timeout
-// of 0, and a misspelled field that is set to null.
+// of 0, a null argument, and a misspelled field that is set to null.
 func checkFields(data []byte) ([]byte, error) {
 	clean, err := strictjson.Clean(documentName, data, strictjson.MaxBytes)
 	if err != nil {
@@ -50,12 +51,16 @@ func checkFields(data []byte) ([]byte, error) {
 	}
 	var written struct {
 		Definition
+		Args              []*string                `json:"args"`
 		EnvFrom           map[string]*process.Argv `json:"env_from"`
 		StartupTimeoutSec *float64                 `json:"startup_timeout_sec"`
 		ToolTimeoutSec    *float64                 `json:"tool_timeout_sec"`
 	}
 	if err := strictjson.Decode(documentName, clean, &written); err != nil {
 		return nil, err
+	}
+	if i := slices.Index(written.Args, nil); i >= 0 {
+		return nil, invalid(`"args.%d" must be a string`, i).WithHint("A list is replaced whole: leave the item out.")
 	}
 	if written.StartupTimeoutSec != nil && *written.StartupTimeoutSec == 0 {
 		return nil, badTimeout("startup_timeout_sec")

@@ -137,7 +137,7 @@ func (d Definition) checkSecrets() error {
 	for _, name := range slices.Sorted(maps.Keys(d.Env)) {
 		parts, _ := parseTemplate(d.Env[name])
 		if secret.LooksSecret(name) && !onlyHoles(parts.written()) && !parts.isOwnPath() {
-			return secretLiteral("env." + name).
+			return secretLiteral("env."+name).
 				WithHint(`Name it in "env_vars" (--env %s) and set it in the environment, or have "env_file" or "env_from" supply it.`, name)
 		}
 	}
