@@ -1,0 +1,164 @@
+package installations
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+
+	"github.com/mcpprep/mcpprep/internal/fault"
+	"github.com/mcpprep/mcpprep/internal/text"
+)
+
+const maxManifest = 1 << 20
+
+// packageJSON holds the fields of a package.json that matter here. Authors
+// give several of them in more than one shape.
+type packageJSON struct {
+	Name        string
+	Bin         any
+	Directories struct{ Bin string }
+	Engines     struct{ Node string }
+	Scripts     struct{ Build, Prepare string }
+	Homepage    string
+}
+
+func readPackageJSON(dir string) (manifest packageJSON, err error) {
+	file := filepath.Join(dir, "package.json")
+	data, err := text.ReadFile(file, maxManifest)
+	if err != nil {
+		return manifest, err
+	}
+	err = json.Unmarshal(data, &manifest)
+	// npm ignores a field of an odd shape, and Unmarshal has filled the others.
+	if _, odd := errors.AsType[*json.UnmarshalTypeError](err); err != nil && !odd {
+		return manifest, fmt.Errorf("reading %s: %w", file, err)
+	}
+	return manifest, nil
+}
+
+// bins maps program names to files, which like npm it keeps inside the package.
+func (m packageJSON) bins(dir string) map[string]string {
+	bins := map[string]string{}
+	inside := func(file string) string {
+		return filepath.Join(dir, path.Clean("/"+strings.ReplaceAll(file, `\`, "/")))
+	}
+	switch declared := m.Bin.(type) {
+	case string:
+		bins[path.Base(m.Name)] = inside(declared)
+	case map[string]any:
+		for name, file := range declared {
+			if file, ok := file.(string); ok {
+				bins[path.Base(name)] = inside(file)
+			}
+		}
+	}
+	if m.Bin == nil && m.Directories.Bin != "" {
+		files, _ := os.ReadDir(inside(m.Directories.Bin))
+		for _, file := range files {
+			if !file.IsDir() && !strings.HasPrefix(file.Name(), ".") {
+				bins[file.Name()] = filepath.Join(inside(m.Directories.Bin), file.Name())
+			}
+		}
+	}
+	return bins
+}
+
+// nodeEntry starts the package in packageDir, whose dependencies were installed in root.
+func nodeEntry(recipe Recipe, node Runtime, root, packageDir string) (Entry, error) {
+	manifest, err := readPackageJSON(packageDir)
+	if err != nil {
+		return Entry{}, err
+	}
+	file, err := chooseBin(recipe, manifest.bins(packageDir), path.Base(manifest.Name))
+	if err != nil {
+		return Entry{}, err
+	}
+	bin, err := readProgram(file)
+	if errors.Is(err, fs.ErrNotExist) {
+		return Entry{}, missingBin(recipe, strings.TrimPrefix(file, packageDir+"/"))
+	}
+	if err != nil {
+		return Entry{}, err
+	}
+	entry := Entry{Command: file, PackageDir: packageDir, PathDirs: slices.Concat(node.pathDirs(), nodeBinDirs(root, packageDir))}
+	switch {
+	case bin.runsOn(nodeRuntime):
+		entry.Command, entry.Args, entry.Env = node.Path, append(bin.interpreter[1:], file), bin.env
+	case bin.interpreter == nil && !bin.binary:
+		entry.Command, entry.Args = node.Path, []string{file}
+	}
+	return entry, nil
+}
+
+func missingBin(recipe Recipe, file string) error {
+	missing := fault.New(fault.Failed, "no-bin", "%s names %q as its program, but has no such file", recipe.label(), file)
+	if recipe.AllowScripts {
+		return missing.WithHint("The package is incomplete. Try another version, or add the command that builds it to the installation's setup.")
+	}
+	return missing.WithHint("Its scripts may build that file. If you trust it, prepare it with --allow-scripts.")
+}
+
+func nodeBinDirs(root, packageDir string) []string {
+	dirs := []string{filepath.Join(packageDir, "node_modules", ".bin"), filepath.Join(root, "node_modules", ".bin")}
+	return slices.DeleteFunc(slices.Compact(dirs), func(dir string) bool { return !exists(dir) })
+}
+
+func nodeDocs(packageDir string) Docs {
+	manifest, _ := readPackageJSON(packageDir)
+	return Docs{Readme: readme(packageDir), Homepage: manifest.Homepage}
+}
+
+// surveyNodeTree records what npm installed in root for the package in packageDir.
+func surveyNodeTree(b *build, root, packageDir string) error {
+	manifest, err := readPackageJSON(packageDir)
+	if err != nil {
+		return err
+	}
+	allowed, declared := npmRange(manifest.Engines.Node)
+	if version, err := semver.NewVersion(b.runtime.Version); declared && err == nil && !allowed.Check(version) {
+		b.warn("%s asks for node %s, and this is %s; --runtime PATH names another", b.recipe.label(), manifest.Engines.Node, version)
+	}
+	// This lists what is on disk, where the project's lock also has other systems' packages.
+	tree, err := readNpmLock(filepath.Join(root, "node_modules", ".package-lock.json"))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	for location, entry := range tree.Packages {
+		if notice, ok := entry["deprecated"].(string); ok && filepath.Join(root, location) == packageDir {
+			b.warn("%s is deprecated: %s", b.recipe.label(), notice)
+		}
+		if entry["hasInstallScript"] == true && !b.recipe.AllowScripts {
+			b.installed.SkippedScripts = append(b.installed.SkippedScripts, npmName(location, entry))
+		}
+	}
+	slices.Sort(b.installed.SkippedScripts)
+	b.installed.SkippedScripts = slices.Compact(b.installed.SkippedScripts)
+	b.pathDirs = nodeBinDirs(root, packageDir)
+	b.installed.Native, err = holdsFile(root, ".node")
+	return err
+}
+
+// holdsFile reports whether any file under dir has the extension.
+func holdsFile(dir, extension string) (found bool, err error) {
+	err = filepath.WalkDir(dir, func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && strings.HasSuffix(name, extension) {
+			found = true
+			return fs.SkipAll
+		}
+		return err
+	})
+	return found, err
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}

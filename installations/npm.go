@@ -1,0 +1,135 @@
+package installations
+
+import (
+	"context"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/Masterminds/semver/v3"
+)
+
+// npmPackage installs a published package as the one dependency of an empty project.
+type npmPackage struct{}
+
+func (npmPackage) validate(r Recipe) error {
+	name, valid := r.Package, true
+	if scoped, ok := strings.CutPrefix(name, "@"); ok {
+		var scope string
+		scope, name, _ = strings.Cut(scoped, "/")
+		valid = isWord(strings.TrimLeft(scope, "_-"), "._-")
+		name = strings.TrimLeft(name, "_-")
+	}
+	if !valid || !isWord(name, "._-") || len(r.Package) > 214 {
+		return invalid("Write it like example-mcp or @scope/example.", "%q is not an npm package's name", r.Package)
+	}
+	// npm would take anything else for a path, a URL or another package.
+	if _, isRange := npmRange(r.Version); r.Version != "" && !isRange && !isWord(r.Version, "._-") {
+		return invalid("Write it like 1.2.3, ^1.2 or latest.", "%q is not an npm version, range or tag", r.Version)
+	}
+	return nil
+}
+
+func (npmPackage) exact(version string) bool {
+	_, err := semver.StrictNewVersion(version)
+	return err == nil
+}
+
+func (npmPackage) older(version, than string) bool { return olderSemver(version, than) }
+
+func (npmPackage) runtime(*Installer, Recipe) (*runtimeKind, error) { return nodeRuntime, nil }
+
+func (n npmPackage) lock(ctx context.Context, b *build) error {
+	b.recipe.AllowScripts = false
+	return n.resolve(ctx, b, "--package-lock-only=true")
+}
+
+func (n npmPackage) fill(ctx context.Context, b *build) (err error) {
+	if b.recipe.Lock != "" {
+		err = n.restore(ctx, b)
+	} else {
+		err = n.resolve(ctx, b, "--package-lock-only=false")
+	}
+	if err != nil {
+		return err
+	}
+	return surveyNodeTree(b, b.dir, n.packageDir(b.recipe, b.dir))
+}
+
+// project writes the package.json that both names the dependency and stops
+// npm's search for a project further up.
+func (npmPackage) project(b *build) (tool, error) {
+	manifest, _ := json.Marshal(struct {
+		Name         string            `json:"name"`
+		Private      bool              `json:"private"`
+		Dependencies map[string]string `json:"dependencies"`
+	}{"mcpprep-installation", true, map[string]string{b.recipe.Package: b.recipe.Version}})
+	if err := os.WriteFile(filepath.Join(b.dir, "package.json"), manifest, 0o644); err != nil {
+		return tool{}, err
+	}
+	npm, err := b.installer.npm(b.runtime, b.dir)
+	npm.after = append(npm.after, npmTreeSettings...)
+	// --prefix would do too, but it also moves where npm reads its global settings.
+	// The others make a lock that any user's npm ci accepts.
+	npm.after = append(npm.after, "--workspaces=false", "--legacy-peer-deps=false", "--strict-peer-deps=false",
+		"--install-strategy=hoisted", "--lockfile-version=3", "--omit-lockfile-registry-resolved=true")
+	return npmScripts(npm, b.recipe.AllowScripts), err
+}
+
+func (n npmPackage) resolve(ctx context.Context, b *build, flags ...string) error {
+	npm, err := n.project(b)
+	if err != nil {
+		return err
+	}
+	if b.recipe.Before != "" {
+		flags = append(flags, "--before="+b.recipe.cutoff().UTC().Format(time.RFC3339))
+	}
+	if err := npm.run(ctx, append([]string{"install", "--save=true"}, flags...)...); err != nil {
+		return explainNpm(err, "install", b.recipe)
+	}
+	lock, err := portableNpmLock(filepath.Join(b.dir, "package-lock.json"))
+	if err != nil {
+		return err
+	}
+	return b.retainLock(lock)
+}
+
+// restore installs a lock: from npm's cache alone if that has it all, else with the registry's help.
+func (n npmPackage) restore(ctx context.Context, b *build) error {
+	given, err := b.givenLock()
+	if err != nil {
+		return err
+	}
+	addressed, err := addressedNpmLock(given, b.recipe)
+	if err != nil {
+		return err
+	}
+	npm, err := n.project(b)
+	if err != nil {
+		return err
+	}
+	file := filepath.Join(b.dir, "package-lock.json")
+	if err := os.WriteFile(file, addressed, 0o644); err != nil {
+		return err
+	}
+	cached := npm.run(ctx, "ci", "--package-lock-only=false", "--offline=true", "--prefer-online=false", "--replace-registry-host="+placeholderHost)
+	if err := os.WriteFile(file, given, 0o644); err != nil {
+		return err
+	}
+	if !refused(cached) || said(cached, "command failed") {
+		return explainNpm(cached, "install", b.recipe)
+	}
+	return npmCI(ctx, npm, b.recipe)
+}
+
+func (npmPackage) packageDir(recipe Recipe, dir string) string {
+	return filepath.Join(dir, "node_modules", recipe.Package)
+}
+
+func (n npmPackage) entry(recipe Recipe, runtime Runtime, dir string) (Entry, error) {
+	return nodeEntry(recipe, runtime, dir, n.packageDir(recipe, dir))
+}
+
+func (n npmPackage) docs(recipe Recipe, dir string) Docs { return nodeDocs(n.packageDir(recipe, dir)) }

@@ -1,0 +1,86 @@
+package installations
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"path"
+	"strings"
+
+	"github.com/mcpprep/mcpprep/internal/fault"
+	"github.com/mcpprep/mcpprep/internal/text"
+)
+
+// npmLock is a package-lock.json. Its entries are npm's to define, so they pass through whole.
+type npmLock struct {
+	Name            string                    `json:"name,omitempty"`
+	LockfileVersion int                       `json:"lockfileVersion"`
+	Packages        map[string]map[string]any `json:"packages"`
+}
+
+func readNpmLock(file string) (lock npmLock, err error) {
+	data, err := text.ReadFile(file, maxLock)
+	if err != nil {
+		return lock, err
+	}
+	if err := json.Unmarshal(data, &lock); err != nil {
+		return lock, fmt.Errorf("reading %s: %w", file, err)
+	}
+	return lock, nil
+}
+
+// portableNpmLock returns a lock without what differs between mirrors or over
+// time. Only dependencies on a repository or tarball keep an address.
+func portableNpmLock(file string) ([]byte, error) {
+	lock, err := readNpmLock(file)
+	if err != nil {
+		return nil, err
+	}
+	for _, entry := range lock.Packages {
+		delete(entry, "deprecated")
+		delete(entry, "funding")
+		delete(entry, "license")
+		resolved, _ := entry["resolved"].(string)
+		if address, err := url.Parse(resolved); err == nil && address.User != nil && !strings.Contains(address.Scheme, "ssh") {
+			address.User = nil
+			entry["resolved"] = address.String()
+		}
+	}
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	err = encoder.Encode(lock)
+	return out.Bytes(), err
+}
+
+// placeholderHost stands for whichever registry the user has set.
+const placeholderHost = "registry.invalid"
+
+// addressedNpmLock gives each package of a lock an address, to be used offline.
+// Only then does npm take a package from its cache by digest; without one it
+// first asks the registry where the package is.
+func addressedNpmLock(data []byte, recipe Recipe) ([]byte, error) {
+	var lock npmLock
+	if json.Unmarshal(data, &lock) != nil || lock.Packages["node_modules/"+recipe.Package]["version"] != recipe.Version {
+		return nil, fault.New(fault.Failed, "invalid-lock", "artifact %s is not an npm lock for %s", recipe.Lock, recipe.label()).
+			WithHint("Clear the installation's lock, so that its dependencies are resolved anew.")
+	}
+	for location, entry := range lock.Packages {
+		if entry["resolved"] == nil && entry["integrity"] != nil {
+			name := npmName(location, entry)
+			entry["resolved"] = fmt.Sprintf("https://%s/%s/-/%s-%v.tgz", placeholderHost, name, path.Base(name), entry["version"])
+		}
+	}
+	return json.Marshal(lock)
+}
+
+// npmName returns the package behind a lock's entry, which may stand under an alias.
+func npmName(location string, entry map[string]any) string {
+	if name, ok := entry["name"].(string); ok {
+		return name
+	}
+	parts := strings.Split(location, "node_modules/")
+	return parts[len(parts)-1]
+}

@@ -1,0 +1,102 @@
+package installations
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/Masterminds/semver/v3"
+
+	"github.com/mcpprep/mcpprep/internal/fault"
+	"github.com/mcpprep/mcpprep/internal/text"
+)
+
+// npmListing is what npm view says about a package as a whole.
+type npmListing struct {
+	Tags     map[string]string `json:"dist-tags"`
+	Versions []string          `json:"versions"`
+	// Times holds a date by version, and other things under other keys.
+	Times map[string]any `json:"time"`
+}
+
+func (npmPackage) lookup(ctx context.Context, i *Installer, recipe Recipe) (Release, error) {
+	npm, err := i.npm(Runtime{}, nowhere)
+	if err != nil {
+		return Release{}, err
+	}
+	answer, err := npm.ask(ctx, "view", recipe.Package+"@latest", "--json", "--workspaces=false")
+	if err != nil {
+		return Release{}, explainNpm(err, "look up", recipe)
+	}
+	var listings []npmListing
+	if answer = bytes.TrimSpace(answer); !bytes.HasPrefix(answer, []byte("[")) { // npm unwraps a list of one.
+		answer = slices.Concat([]byte("["), answer, []byte("]"))
+	}
+	if err := json.Unmarshal(answer, &listings); err != nil {
+		return Release{}, fmt.Errorf("reading npm's answer about %s: %w", recipe.Package, err)
+	}
+	return append(listings, npmListing{})[0].pick(recipe)
+}
+
+// pick chooses as npm does: a tag's own version, and within a range the
+// "latest" one if it fits, else the highest.
+func (l npmListing) pick(recipe Recipe) (Release, error) {
+	wanted, cutoff := cmp.Or(recipe.Version, "latest"), recipe.cutoff()
+	favourite := l.Tags["latest"]
+	allowed, ok := npmRange(wanted)
+	if !ok {
+		favourite = l.Tags[wanted]
+		if allowed, ok = npmRange("<=" + favourite); !ok {
+			return Release{}, l.noMatch(recipe)
+		}
+	}
+	var best Release
+	for _, version := range l.Versions {
+		date, _ := l.Times[version].(string)
+		published, _ := time.Parse(time.RFC3339, date)
+		parsed, err := semver.StrictNewVersion(version)
+		if err != nil || !allowed.Check(parsed) || !cutoff.IsZero() && published.After(cutoff) {
+			continue
+		}
+		if version == favourite {
+			return Release{version, published.UTC()}, nil
+		}
+		if best.Version == "" || olderSemver(best.Version, version) {
+			best = Release{version, published.UTC()}
+		}
+	}
+	if best.Version == "" {
+		return Release{}, l.noMatch(recipe)
+	}
+	return best, nil
+}
+
+func (l npmListing) noMatch(recipe Recipe) error {
+	wanted := fmt.Sprintf("%q", cmp.Or(recipe.Version, "latest"))
+	if recipe.Before != "" {
+		wanted += " from before " + recipe.Before
+	}
+	var tags []string
+	for _, tag := range slices.Sorted(maps.Keys(l.Tags)) {
+		tags = append(tags, tag+" is "+l.Tags[tag])
+	}
+	return fault.New(fault.Failed, "unknown-version", "%s has no version %s (%s)", recipe.Package, wanted, text.Line(strings.Join(tags, ", "), 200)).
+		WithHint("npm view %s versions lists what is published.", recipe.Package)
+}
+
+func npmRange(wanted string) (*semver.Constraints, bool) {
+	allowed, err := semver.NewConstraint(wanted)
+	return allowed, err == nil
+}
+
+func olderSemver(version, than string) bool {
+	a, errA := semver.NewVersion(version)
+	b, errB := semver.NewVersion(than)
+	return errA == nil && errB == nil && a.LessThan(b)
+}

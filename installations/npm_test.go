@@ -1,0 +1,151 @@
+package installations_test
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/mcpprep/mcpprep/installations"
+	"github.com/mcpprep/mcpprep/internal/process"
+	"github.com/mcpprep/mcpprep/internal/testkit"
+	"github.com/mcpprep/mcpprep/internal/testkit/npmregistry"
+)
+
+func day(n int) time.Time { return time.Date(2025, 1, n, 12, 0, 0, 0, time.UTC) }
+
+func library(version string, published time.Time) npmregistry.Release {
+	return npmregistry.Release{Name: "library", Version: version, Time: published, Files: files{
+		"package.json": `{}`, "index.js": `module.exports = "library ` + version + `"`,
+	}}
+}
+
+// npmBench serves @demo/server 1.0.0, which prints the version of its library.
+func npmBench(t *testing.T) (bench, *npmregistry.Registry) {
+	testkit.Need(t, "npm")
+	registry := npmregistry.New()
+	t.Cleanup(registry.Close)
+	setenv(t, registry.Env(t.TempDir())...)
+	check(t, registry.Publish(library("1.0.0", day(1))))
+	check(t, registry.Publish(npmregistry.Release{Name: "@demo/server", Version: "1.0.0", Time: day(2), Files: files{
+		"package.json": `{"bin": "main.js", "dependencies": {"library": "^1"}, "homepage": "https://example.com"}`,
+		"main.js":      "#!/usr/bin/env node\nconsole.log(require('library'))",
+		"Readme.md":    "\ufeff# Demo",
+	}}))
+	return newBench(t), registry
+}
+
+var demo = Recipe{Type: "npm", Package: "@demo/server", Version: "1.0.0"}
+
+func TestNpmLockAndBeforeOutlastANewDependency(t *testing.T) {
+	b, registry := npmBench(t)
+	first := b.install(Recipe{Type: "npm", Package: demo.Package})
+	b.prints(first, "library 1.0.0")
+	if lock := b.artifact(first.Lock); strings.Contains(lock, "127.0.0.1") || !strings.Contains(lock, "sha512-") {
+		t.Errorf("the lock must hold digests and no address:\n%s", lock)
+	}
+	if docs := installations.FindDocs(first.recipe, first.dir); docs != (installations.Docs{Readme: "# Demo", Homepage: "https://example.com"}) {
+		t.Errorf("docs are %+v", docs)
+	}
+
+	check(t, registry.Publish(library("1.1.0", day(9))))
+	dated := demo
+	dated.Before = "2025-01-05"
+	dated, err := b.Lock(t.Context(), dated, first.runtime)
+	check(t, err)
+	if dated.Lock != first.Lock {
+		t.Errorf("the same tree gave another lock:\n%s", b.artifact(dated.Lock))
+	}
+
+	registry.Stop()
+	locked := demo
+	locked.Lock = first.Lock
+	b.prints(b.install(locked), "library 1.0.0")
+
+	locked.Version = "2.0.0"
+	_, err = b.try(locked)
+	wantReason(t, err, "invalid-lock")
+}
+
+func TestNpmLockNewerThanTheCache(t *testing.T) {
+	b, registry := npmBench(t)
+	stale := b.install(demo)
+	staleCache := os.Getenv("npm_config_cache")
+	check(t, registry.Publish(library("1.1.0", day(9))))
+	t.Setenv("npm_config_cache", t.TempDir())
+	locked, err := b.Lock(t.Context(), demo, stale.runtime)
+	check(t, err)
+	t.Setenv("npm_config_cache", staleCache)
+	b.prints(b.install(locked), "library 1.1.0")
+}
+
+func TestNpmIgnoresSettingsAndProjectsThatAreNotOurs(t *testing.T) {
+	b, _ := npmBench(t)
+	prefix, project := t.TempDir(), filepath.Dir(b.Store.Home())
+	check(t, os.WriteFile(os.Getenv("npm_config_userconfig"), []byte("global=true\nlocation=global\nprefix="+prefix+
+		"\npackage-lock=false\npackage-lock-only=true\ndry-run=true\nsave=false\nbin-links=false\nlockfile-version=1\nloglevel=silent\n"), 0o600))
+	t.Setenv("NPM_CONFIG_WORKSPACE", "other")
+	write(t, project, files{"package.json": `{"workspaces": ["**"]}`, ".npmrc": "registry=http://127.0.0.1:1/"})
+
+	b.prints(b.install(Recipe{Type: "npm", Package: demo.Package, Version: "^1"}), "library 1.0.0")
+	if exists(project, "node_modules") || exists(project, "package-lock.json") || exists(prefix, "lib") {
+		t.Error("npm wrote outside the installation")
+	}
+}
+
+func TestNpmScriptsAndSetupRunOnlyWhenAllowed(t *testing.T) {
+	b, registry := npmBench(t)
+	check(t, registry.Publish(npmregistry.Release{Name: "scripted", Version: "1.0.0", Files: files{
+		"package.json": `{"bin": {"scripted": "main.js"}, "engines": {"node": ">=999"}, "deprecated": "Use another.",
+			"scripts": {"postinstall": "echo > addon.node"}}`,
+		"main.js": "#!/usr/bin/env node\nrequire('fs').writeFileSync(process.argv[2], '')",
+	}}))
+	recipe := Recipe{Type: "npm", Package: "scripted", Version: "1.0.0", Setup: []process.Argv{
+		{"scripted", "${installation}/first"}, {"/bin/sh", "-c", `scripted "${installation}/second"`},
+	}}
+
+	off := b.install(recipe)
+	if off.Native || exists(off.dir, "first") || !slices.Equal(off.SkippedScripts, []string{"scripted", "setup"}) {
+		t.Errorf("without scripts: %+v", off)
+	}
+	if warnings := strings.Join(off.Warnings, "\n"); !strings.Contains(warnings, "node >=999") || !strings.Contains(warnings, "Use another.") {
+		t.Errorf("warnings: %s", warnings)
+	}
+
+	setenv(t, "npm_config_ignore_scripts=true", "npm_config_strict_allow_scripts=true")
+	recipe.AllowScripts = true
+	on := b.install(recipe)
+	if !on.Native || !exists(on.dir, "first") || !exists(on.dir, "second") || on.SkippedScripts != nil {
+		t.Errorf("with scripts: %+v", on)
+	}
+}
+
+func TestNpmFailuresNameTheirCause(t *testing.T) {
+	b, registry := npmBench(t)
+	_, err := b.try(Recipe{Type: "npm", Package: "absent"})
+	wantReason(t, err, "unknown-package", "absent")
+	_, err = b.try(Recipe{Type: "npm", Package: "library", Version: "9.0.0"})
+	wantReason(t, err, "unknown-version", "library@9.0.0")
+
+	registry.Stop()
+	t.Setenv("npm_config_registry", strings.Replace(registry.URL, "//", "//me:hunter2hunter2@", 1))
+	_, err = b.try(demo)
+	wantReason(t, err, "registry-unreachable")
+	if strings.Contains(err.Error()+b.log.String(), "hunter2") {
+		t.Error("the registry's password was shown")
+	}
+
+	t.Setenv("PATH", t.TempDir())
+	_, err = b.try(demo)
+	wantReason(t, err, "missing-runtime", "Install Node.js")
+}
+
+func TestInstallEndsAtItsTimeout(t *testing.T) {
+	b, registry := npmBench(t)
+	defer registry.Hold("library").Release()
+	b.Timeout = 300 * time.Millisecond
+	_, err := b.try(demo)
+	wantReason(t, err, "install-timeout")
+}

@@ -1,0 +1,208 @@
+package installations
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	goruntime "runtime"
+	"strings"
+	"time"
+
+	"github.com/mcpprep/mcpprep/internal/fault"
+	"github.com/mcpprep/mcpprep/internal/process"
+)
+
+const identifyTimeout = 30 * time.Second
+
+// Runtime is the program that a server runs on. A server that is a program
+// itself has a Runtime with only an ABI.
+type Runtime struct {
+	// Name is node, python or container.
+	Name string `json:"name,omitempty"`
+	// Path is absolute.
+	Path    string `json:"path,omitempty"`
+	Version string `json:"version,omitempty"`
+	// ABI is the same for runtimes that load the same native code.
+	ABI string `json:"abi,omitempty"`
+	// Stamp changes when the file at Path does.
+	Stamp string `json:"stamp,omitempty"`
+	// Artifact is set where Path leads to a copy retained in the home, and Origin is what was copied.
+	Artifact string `json:"artifact,omitempty"`
+	Origin   string `json:"origin,omitempty"`
+}
+
+// runtimeKind says how to find and question one kind of runtime.
+type runtimeKind struct {
+	name     string
+	programs []string
+	// question makes the program print its version, then if it can its ABI and its own path, a line each.
+	question []string
+	howToGet string
+}
+
+var (
+	nodeRuntime = &runtimeKind{
+		name:     "node",
+		programs: []string{"node", "nodejs"},
+		question: []string{"-p", `const p = process; [p.versions.node, ["node", p.versions.modules, p.platform, p.arch].join("-"), p.execPath].join("\n")`},
+		howToGet: "Install Node.js (https://nodejs.org, or your system's nodejs and npm packages)",
+	}
+	pythonRuntime = &runtimeKind{
+		name:     "python",
+		programs: []string{"python3", "python"},
+		// An activated virtual environment may be deleted; the interpreter that it was made from stays.
+		question: []string{"-I", "-c", `import sys, sysconfig
+print("%d.%d.%d" % sys.version_info[:3], sysconfig.get_config_var("SOABI"), getattr(sys, "_base_executable", sys.executable), sep="\n")`},
+		howToGet: "Install Python 3 (https://www.python.org, or your system's python3 and python3-venv packages)",
+	}
+	containerRuntime = &runtimeKind{
+		name:     "container",
+		programs: []string{"docker", "podman"},
+		question: []string{"--version"},
+		howToGet: "Install Docker or Podman",
+	}
+	runtimeKinds = []*runtimeKind{nodeRuntime, pythonRuntime, containerRuntime}
+)
+
+// FindRuntime identifies the runtime that a recipe needs: the program named by
+// preferred if that is set, else the first on PATH.
+func (i *Installer) FindRuntime(ctx context.Context, recipe Recipe, preferred string) (Runtime, error) {
+	ecosystem, err := recipe.ecosystem()
+	if err != nil {
+		return Runtime{}, err
+	}
+	kind, err := ecosystem.runtime(i, recipe)
+	if err != nil {
+		return Runtime{}, err
+	}
+	if kind == nil {
+		return Runtime{ABI: goruntime.GOOS + "-" + goruntime.GOARCH}, nil
+	}
+	found, err := kind.find(ctx, preferred)
+	if err != nil || kind != nodeRuntime {
+		return found, err
+	}
+	return i.retainNode(ctx, found)
+}
+
+// Check returns the runtime as it is now, for the cost of one stat while its
+// file is unchanged. It fails with the reason missing-runtime if it is gone or
+// won't start, and with runtime-changed if it has another ABI.
+func (r Runtime) Check(ctx context.Context) (Runtime, error) {
+	if r.Path == "" {
+		return r, nil
+	}
+	stamp, err := r.stamp()
+	if err == nil && stamp == r.Stamp {
+		return r, nil
+	}
+	const hint = "Run mcpprep prepare again, to rebuild with the runtime that is installed now."
+	for _, kind := range runtimeKinds {
+		if err != nil || kind.name != r.Name {
+			continue
+		}
+		now, _, err := kind.identify(ctx, r.Path)
+		if ctx.Err() != nil {
+			return r, context.Cause(ctx)
+		}
+		if err != nil {
+			break
+		}
+		if now.ABI != r.ABI {
+			return now, fault.New(fault.NotPrepared, "runtime-changed", "%s was %s %s and is now %s", r.Path, r.Name, r.Version, now.Version).WithHint(hint)
+		}
+		r.Version, r.Stamp = now.Version, stamp
+		return r, nil
+	}
+	return r, fault.New(fault.NotPrepared, "missing-runtime", "%s (%s %s) is gone or no longer starts", r.Path, r.Name, r.Version).WithHint(hint)
+}
+
+// stamp leaves out the inode and fractions of a second, which an image's layers don't keep.
+func (r Runtime) stamp() (string, error) {
+	info, err := os.Stat(r.Path)
+	if err != nil {
+		return "", err
+	}
+	if r.Artifact != "" { // Its content is fixed, but reusing it renews its time.
+		return fmt.Sprint(info.Size()), nil
+	}
+	return fmt.Sprintf("%d-%d", info.Size(), info.ModTime().Unix()), nil
+}
+
+func (r Runtime) pathDirs() []string {
+	if r.Path == "" {
+		return nil
+	}
+	return []string{filepath.Dir(r.Path)}
+}
+
+func (k *runtimeKind) find(ctx context.Context, preferred string) (Runtime, error) {
+	if preferred != "" {
+		path, err := process.LookPath(preferred, os.Environ(), "")
+		if err != nil {
+			return Runtime{}, k.missing("the runtime %s is not a program that can be run", preferred)
+		}
+		found, _, err := k.identify(ctx, path)
+		return found, err
+	}
+	for _, program := range k.programs {
+		path, err := process.LookPath(program, os.Environ(), "")
+		if err != nil {
+			continue
+		}
+		found, own, err := k.identify(ctx, path)
+		// A link is kept, since it outlives upgrades. A shim picks a version by
+		// the working directory, so it gives way to what it started.
+		if err == nil && own != "" && (k == pythonRuntime || !sameFile(path, own)) {
+			found.Path = own
+			found.Stamp, err = found.stamp()
+		}
+		return found, err
+	}
+	return Runtime{}, k.missing("this server needs %s, which is not on PATH", strings.Join(k.programs, " or "))
+}
+
+// identify runs the program, and also returns where it says that it lives.
+func (k *runtimeKind) identify(ctx context.Context, path string) (found Runtime, own string, err error) {
+	bounded, cancel := context.WithTimeout(ctx, identifyTimeout)
+	defer cancel()
+	// NODE_OPTIONS can preload code that prints.
+	program := new(Installer).tool(path, "").without("NODE_OPTIONS")
+	answer, err := program.ask(bounded, k.question...)
+	if ctx.Err() != nil {
+		return Runtime{}, "", context.Cause(ctx)
+	}
+	if err != nil {
+		return Runtime{}, "", k.missing("%s does not work as %s: %v", path, k.programs[0], err)
+	}
+	lines := strings.SplitN(strings.TrimSpace(string(answer)), "\n", 3)
+	found = Runtime{Name: k.name, Path: path, Version: lines[0]}
+	if k != containerRuntime {
+		if len(lines) < 3 || !filepath.IsAbs(lines[2]) {
+			return Runtime{}, "", k.missing("%s does not answer as %s does", path, k.programs[0])
+		}
+		found.ABI, own = lines[1], lines[2]
+	}
+	found.Stamp, err = found.stamp()
+	return found, own, err
+}
+
+func (k *runtimeKind) missing(format string, args ...any) error {
+	return fault.New(fault.Failed, "missing-runtime", format, args...).WithHint("%s, or name one with --runtime PATH.", k.howToGet)
+}
+
+func sameFile(a, b string) bool {
+	first, errA := os.Stat(a)
+	second, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(first, second)
+}
+
+// findTool locates an installer that is not itself the runtime, trying dirs before PATH.
+func findTool(name, howToGet string, dirs ...string) (string, error) {
+	path, err := process.LookPath(name, process.PrependPath(os.Environ(), dirs...), "")
+	if err != nil {
+		return "", fault.New(fault.Failed, "missing-runtime", "installing this server needs %s, which is not on PATH", name).WithHint("%s.", howToGet)
+	}
+	return path, nil
+}
