@@ -8,9 +8,11 @@ import (
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"github.com/mcpprep/mcpprep/internal/fault"
 )
 
-const cancelTimeout = 5 * time.Second
+const notifyTimeout = 5 * time.Second
 
 // Call sends any request and returns its result as the server wrote it. An
 // error that the server answered with is a *jsonrpc.Error. If ctx ends first,
@@ -48,6 +50,11 @@ func (s *Session) exchange(ctx context.Context, method string, params json.RawMe
 	defer context.AfterFunc(s.life, stop)()
 
 	err := s.link.Write(bounded, &jsonrpc.Request{ID: id, Method: method, Params: params})
+	if fault.HasReason(err, "session-expired") {
+		// Only this request is known to be unread; others in flight may have been carried out.
+		s.end(fault.New(fault.Failed, "remote-disconnected", "the server ended the session").WithRetry().WithHint("Try again."))
+		return nil, err
+	}
 	if err != nil && bounded.Err() == nil {
 		return nil, err
 	}
@@ -98,7 +105,7 @@ type cancellation struct {
 }
 
 func (s *Session) cancel(id jsonrpc.ID, why error) {
-	ctx, stop := context.WithTimeout(s.life, cancelTimeout)
+	ctx, stop := context.WithTimeout(s.life, notifyTimeout)
 	defer stop()
 	_ = s.Notify(ctx, methodCancelled, encode(cancellation{RequestID: id.Raw(), Reason: why.Error()}))
 }

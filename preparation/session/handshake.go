@@ -14,8 +14,9 @@ import (
 )
 
 const (
-	methodInitialize = "initialize"
-	methodCancelled  = "notifications/cancelled"
+	methodInitialize  = "initialize"
+	methodInitialized = "notifications/initialized"
+	methodCancelled   = "notifications/cancelled"
 
 	lastStateful   = "2025-11-25"
 	firstStateless = "2026-07-28"
@@ -30,7 +31,7 @@ type Info struct {
 	Protocol     string          `json:"protocolVersion"`
 	Server       Server          `json:"serverInfo"`
 	Capabilities json.RawMessage `json:"capabilities"`
-	Instructions string          `json:"instructions"`
+	Instructions string          `json:"instructions,omitempty"`
 }
 
 // Server is a server's own name and version, which often aren't its package's.
@@ -79,8 +80,11 @@ func (s *Session) handshake(ctx context.Context, workedBefore string) error {
 }
 
 func (s *Session) initialize(ctx context.Context) error {
-	const params = `{"protocolVersion":"` + lastStateful + `","capabilities":` + clientCapabilities + `,"clientInfo":` + clientInfo + `}`
-	result, err := s.exchange(ctx, methodInitialize, json.RawMessage(params))
+	hello := s.options.hello
+	if hello == nil {
+		hello = json.RawMessage(`{"protocolVersion":"` + lastStateful + `","capabilities":` + clientCapabilities + `,"clientInfo":` + clientInfo + `}`)
+	}
+	result, err := s.exchange(ctx, methodInitialize, hello)
 	if err != nil {
 		return err
 	}
@@ -91,8 +95,8 @@ func (s *Session) initialize(ctx context.Context) error {
 	if !slices.Contains(mcp.SupportedProtocolVersions(), info.Protocol) {
 		return unsupportedProtocol(info.Protocol)
 	}
-	s.info = info
-	return s.link.Write(ctx, &jsonrpc.Request{Method: "notifications/initialized"})
+	s.info, s.greeting = info, result
+	return s.link.Write(ctx, &jsonrpc.Request{Method: methodInitialized})
 }
 
 func (s *Session) discover(ctx context.Context) error {

@@ -43,7 +43,7 @@ func (s *Session) answer(request *jsonrpc.Request) {
 		_ = s.link.Write(s.life, &jsonrpc.Response{ID: request.ID, Error: busy})
 		return
 	}
-	go func() {
+	s.replying.Go(func() {
 		defer s.stopAnswering(request.ID)
 		response := &jsonrpc.Response{ID: request.ID, Result: json.RawMessage("{}")}
 		if request.Method != "ping" {
@@ -55,7 +55,7 @@ func (s *Session) answer(request *jsonrpc.Request) {
 		if ctx.Err() == nil {
 			_ = s.link.Write(ctx, response)
 		}
-	}()
+	})
 }
 
 func (s *Session) startAnswering(id jsonrpc.ID) (ctx context.Context, ok bool) {

@@ -43,6 +43,9 @@ type Options struct {
 	OnNotification func(method string, params json.RawMessage)
 	// MaxBytes limits all that the server sends. Zero leaves only the limit on each message.
 	MaxBytes int64
+
+	// hello replaces our own initialize parameters, for a bridge that speaks for its client.
+	hello json.RawMessage
 }
 
 // Session is an open connection. Its methods are safe for concurrent use.
@@ -51,10 +54,13 @@ type Session struct {
 	options Options
 	output  *output
 	info    Info
+	// greeting is the answer to initialize, unless the server is stateless.
+	greeting json.RawMessage
 
 	life     context.Context
 	end      context.CancelCauseFunc
 	reading  sync.WaitGroup
+	replying sync.WaitGroup
 	shutDown sync.Once
 
 	mu        sync.Mutex
@@ -65,26 +71,33 @@ type Session struct {
 
 // Open starts or dials the server and shakes hands. ctx bounds only that; the session lasts until Close.
 func Open(ctx context.Context, target Target, options Options) (*Session, error) {
-	if options.OnRequest == nil {
-		options.OnRequest = Unattended
+	output := newOutput(target.Log, target.Secrets)
+	link, err := connect(ctx, target, output, options.MaxBytes)
+	if err != nil {
+		return nil, output.explain(err, "")
 	}
-	s := &Session{
-		options:   options,
-		output:    newOutput(target.Log, target.Secrets),
-		calls:     map[jsonrpc.ID]chan *jsonrpc.Response{},
-		answering: map[jsonrpc.ID]context.CancelFunc{},
-	}
-	var err error
-	if s.link, err = connect(ctx, target, s.output, options.MaxBytes); err != nil {
-		return nil, s.output.explain(err, "")
-	}
-	s.life, s.end = context.WithCancelCause(context.Background())
+	s := newSession(link, output, options)
 	s.reading.Go(s.read)
 	if err := s.handshake(ctx, target.Protocol); err != nil {
 		_ = s.Close()
 		return nil, s.output.explain(err, "during the handshake")
 	}
 	return s, nil
+}
+
+func newSession(link link.Link, output *output, options Options) *Session {
+	if options.OnRequest == nil {
+		options.OnRequest = Unattended
+	}
+	s := &Session{
+		link:      link,
+		options:   options,
+		output:    output,
+		calls:     map[jsonrpc.ID]chan *jsonrpc.Response{},
+		answering: map[jsonrpc.ID]context.CancelFunc{},
+	}
+	s.life, s.end = context.WithCancelCause(context.Background())
+	return s
 }
 
 func connect(ctx context.Context, target Target, output *output, maxBytes int64) (link.Link, error) {

@@ -68,7 +68,7 @@ func mediaType(response *http.Response) string {
 
 func (g *guard) RoundTrip(request *http.Request) (*http.Response, error) {
 	if other := origin(request.URL); other != g.origin {
-		return nil, fault.New(fault.Failed, "cross-origin", "%s pointed to another origin, %s,", g.origin, other).
+		return nil, fault.New(fault.Failed, "cross-origin", "%s pointed to another origin (%s)", g.origin, other).
 			WithHint("If you trust that address, make it the server's url.")
 	}
 	if request.Method == http.MethodDelete {
@@ -173,9 +173,7 @@ func (g *guard) judge(request *http.Request, response *http.Response, body []byt
 		return fault.New(fault.Failed, "remote-refused", "%s refused access (HTTP 403)", g.origin).
 			WithHint("Check what the credentials in the server's headers, or its login, are allowed to do.")
 	case status == http.StatusNotFound && request.Method == http.MethodPost && request.Header.Get(sessionHeader) != "":
-		err := fault.New(fault.Failed, "session-expired", "%s forgot the session (HTTP 404)", g.origin).WithRetry().WithHint("Try again.")
-		g.end(err)
-		return err
+		return fault.New(fault.Failed, "session-expired", "%s forgot the session (HTTP 404)", g.origin).WithRetry().WithHint("Try again.")
 	case status == http.StatusTooManyRequests || status >= http.StatusInternalServerError:
 		return fault.New(fault.Failed, "remote-unavailable", "%s answered HTTP %d", g.origin, status).WithRetry().WithHint("Try again later.")
 	}

@@ -10,22 +10,22 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 )
 
-// Lines reads a message from each line of a stream. Where the SDK's reader
+// lines reads a message from each line of a stream. Where the SDK's reader
 // would end the connection, it sets the line aside as noise, as most clients do.
-type Lines struct {
+type lines struct {
 	reader *bufio.Reader
 	noise  io.Writer
 	budget budget
 	long   []byte // the line so far, once it has outgrown the reader's buffer
 }
 
-// NewLines reads at most maxBytes, if that is not zero.
-func NewLines(stream io.Reader, noise io.Writer, maxBytes int64) *Lines {
-	return &Lines{reader: bufio.NewReaderSize(stream, 64<<10), noise: noise, budget: budget{limit: maxBytes}}
+// newLines reads at most maxBytes, if that is not zero.
+func newLines(stream io.Reader, noise io.Writer, maxBytes int64) *lines {
+	return &lines{reader: bufio.NewReaderSize(stream, 64<<10), noise: noise, budget: budget{limit: maxBytes}}
 }
 
 // Read returns the next message, or io.EOF.
-func (l *Lines) Read() (jsonrpc.Message, error) {
+func (l *lines) Read() (jsonrpc.Message, error) {
 	defer func() { l.long = nil }()
 	for {
 		line, err := l.line()
@@ -45,14 +45,14 @@ func (l *Lines) Read() (jsonrpc.Message, error) {
 }
 
 // setAside writes in pieces, since a writer may copy what it is given.
-func (l *Lines) setAside(line []byte) {
+func (l *lines) setAside(line []byte) {
 	for piece := range slices.Chunk(line, l.reader.Size()) {
 		_, _ = l.noise.Write(piece)
 	}
 }
 
 // line returns bytes that are valid until its next call.
-func (l *Lines) line() ([]byte, error) {
+func (l *lines) line() ([]byte, error) {
 	for l.long = l.long[:0]; ; {
 		piece, err := l.reader.ReadSlice('\n')
 		if err := l.budget.spend(len(piece)); err != nil {

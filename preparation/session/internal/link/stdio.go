@@ -24,7 +24,7 @@ const (
 type stdio struct {
 	child         *process.Child
 	stdin, stdout *os.File
-	lines         *Lines
+	lines         *lines
 	outgoing      chan []byte
 }
 
@@ -47,7 +47,7 @@ func Start(command process.Command, noise io.Writer, maxBytes int64) (Link, erro
 		_, _ = stdin.Close(), stdout.Close()
 		return nil, cannotStart(err)
 	}
-	s := &stdio{child: child, stdin: stdin, stdout: stdout, lines: NewLines(stdout, noise, maxBytes), outgoing: make(chan []byte)}
+	s := &stdio{child: child, stdin: stdin, stdout: stdout, lines: newLines(stdout, noise, maxBytes), outgoing: make(chan []byte)}
 	go s.feed()
 	return s, nil
 }
