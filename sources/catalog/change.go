@@ -97,16 +97,20 @@ func (s *Store) Configure(ctx context.Context, scope, name string, patch []byte,
 
 // Expect refuses a revision, as a user gave it, that isn't the entry's.
 func (e Entry) Expect(revision string) error {
-	const shortest = 8
-	given := strings.ToLower(digest.Hex(revision))
 	switch {
 	case revision == "":
 		return fault.New(fault.Conflict, "revision-required", "%s exists, and changing it needs its current revision", e.Name).
 			WithHint("Add --expected-revision %s", e.Revision)
-	case len(given) < shortest || !strings.HasPrefix(digest.Hex(e.Revision), given):
+	case !isRevision(revision, e.Revision):
 		return staleRevision(e)
 	}
 	return nil
+}
+
+func isRevision(given, revision string) bool {
+	const shortest = 8
+	given = strings.ToLower(digest.Hex(given))
+	return len(given) >= shortest && strings.HasPrefix(digest.Hex(revision), given)
 }
 
 // SetEnabled says whether a server is offered. Its revision stays the same.
@@ -186,22 +190,29 @@ func (s *Store) swap(ctx context.Context, tx *sql.Tx, change Change) (Entry, err
 	if err != nil || current.Revision == next.Revision {
 		return next, err
 	}
+	if _, err := editTracking(ctx, tx, next, func(t *Tracking) { t.follow(current, next, change.Cause) }); err != nil {
+		return Entry{}, err
+	}
 	return next, s.record(ctx, tx, next, change.Cause)
 }
 
 func (c Change) applyTo(current Entry) Entry {
 	next := Entry{
-		Scope: c.Scope, Name: c.Name, Spec: c.Spec,
+		Scope: c.Scope, Name: c.Name, Spec: withoutPassword(c.Spec),
 		Definition: c.Definition.Normalize(), Revision: c.Definition.Revision(),
 		Enabled: current.Enabled || current.Revision == "",
-	}
-	if len(secret.URLPasswords(c.Spec)) > 0 {
-		next.Spec = secret.RedactURLs(c.Spec)
 	}
 	if c.Spec == "" && samePackage(current.Definition, next.Definition) {
 		next.Spec = current.Spec
 	}
 	return next
+}
+
+func withoutPassword(spec string) string {
+	if len(secret.URLPasswords(spec)) > 0 {
+		return secret.RedactURLs(spec)
+	}
+	return spec
 }
 
 func samePackage(a, b Definition) bool {

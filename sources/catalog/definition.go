@@ -64,6 +64,8 @@ type ClientEntry struct {
 	Name   string `json:"name"`
 	// Project is set where one file holds several projects' entries.
 	Project string `json:"project,omitempty"`
+	// Args says that the entry also keeps the server's last arguments.
+	Args bool `json:"args,omitempty"`
 }
 
 // Health is a call that the probe also makes, and that must not fail.
@@ -108,6 +110,22 @@ func (d Definition) Version() string {
 		return ""
 	}
 	return d.Installation.Version
+}
+
+// Release names what the recipe installs: its version or, for a captured source, the start of its digest.
+func (d Definition) Release() string {
+	if d.Installation != nil && d.Installation.Source != "" {
+		return digest.Short(d.Installation.Source)
+	}
+	return d.Version()
+}
+
+// OlderThan reports whether moving to a release would be an update. Captured sources have no order, so any other is.
+func (d Definition) OlderThan(release string) bool {
+	if d.Installation == nil || release == "" || release == d.Release() {
+		return false
+	}
+	return d.Installation.Source != "" || d.Installation.OlderThan(release)
 }
 
 // Revision returns the digest of the normalized definition.

@@ -72,11 +72,7 @@ func (s *Store) All(ctx context.Context) ([]Entry, error) {
 
 // findEntry returns the zero Entry for an absent name.
 func findEntry(ctx context.Context, q querier, scope, name string) (Entry, error) {
-	found, err := collect(ctx, q, scanEntry, selectEntries+`WHERE scope = ? AND name = ?`, scope, name)
-	if len(found) == 0 {
-		return Entry{}, err
-	}
-	return found[0], err
+	return first(collect(ctx, q, scanEntry, selectEntries+`WHERE scope = ? AND name = ?`, scope, name))
 }
 
 func scanEntry(rows *sql.Rows) (entry Entry, err error) {

@@ -132,3 +132,11 @@ func list[T any](ctx context.Context, s *Store, scan func(*sql.Rows) (T, error),
 	})
 	return all, err
 }
+
+// first returns a query's first row, or the zero value.
+func first[T any](rows []T, err error) (row T, _ error) {
+	if len(rows) > 0 {
+		row = rows[0]
+	}
+	return row, err
+}

@@ -1,0 +1,166 @@
+package catalog
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"strings"
+	"time"
+
+	"github.com/mcpprep/mcpprep/internal/fault"
+)
+
+// Mode says what becomes of something newer than the accepted definition.
+type Mode string
+
+// The modes.
+const (
+	Off   Mode = "off"   // it is not looked for
+	Check Mode = "check" // it is noted
+	Auto  Mode = "auto"  // it is taken, where that is safe
+)
+
+// ParseMode reads a mode as a user types it.
+func ParseMode(word string) (Mode, error) {
+	mode := Mode(strings.ToLower(word))
+	if mode != Off && mode != Check && mode != Auto {
+		return "", fault.New(fault.Invalid, "invalid-mode", "%q is not a way of tracking", word).WithHint("Use off, check or auto.")
+	}
+	return mode, nil
+}
+
+const defaultMinAge = 72 * time.Hour
+
+// Tracking is how an entry follows its source, and what the last look found.
+type Tracking struct {
+	Mode Mode `json:"mode"`
+	// MinAgeSec is how old a release must be before auto takes it.
+	MinAgeSec int64 `json:"min_age_sec"`
+	// Range replaces the range or tag in the entry's spec.
+	Range     string    `json:"range,omitempty"`
+	CheckedAt time.Time `json:"checked_at,omitzero"`
+
+	// Newer is the newest release within the range, if it is newer than the entry's.
+	Newer *Release `json:"newer,omitempty"`
+	// OutOfRange is a still newer version that the range leaves out.
+	OutOfRange string `json:"out_of_range,omitempty"`
+	Held       *Held  `json:"held,omitempty"`
+	// Failed lists the versions that auto won't try again.
+	Failed []string `json:"failed,omitempty"`
+	// RolledBack keeps auto from undoing a rollback. It lasts until the user updates.
+	RolledBack bool `json:"rolled_back,omitempty"`
+	// Error is why the last look or update failed.
+	Error *fault.Error `json:"error,omitempty"`
+}
+
+// Release is a version that an entry could move to.
+type Release struct {
+	Version string `json:"version"`
+	// Published is when it came out or, where the source doesn't say, when it was first seen.
+	Published time.Time `json:"published"`
+}
+
+// Held is an unattended update that passed its probe and waits for approval.
+type Held struct {
+	Version    string     `json:"version"`
+	Definition Definition `json:"definition"`
+	// Reason is tools-changed or user-data.
+	Reason  string       `json:"reason"`
+	Changes []ToolChange `json:"changes,omitempty"`
+	// Files are the user's, in the generation that the update would leave behind.
+	Files []string `json:"files,omitempty"`
+}
+
+// ToolChange is one difference between the accepted definition's tools and a held one's.
+type ToolChange struct {
+	Action string `json:"action"`
+	Name   string `json:"name"`
+	Detail string `json:"detail,omitempty"`
+}
+
+// Tracked is an entry with its tracking.
+type Tracked struct {
+	Entry
+	Tracking Tracking `json:"tracking"`
+	// Publisher is set if one supplies the entry.
+	Publisher string `json:"publisher,omitempty"`
+}
+
+// MinAge is how old a release must be before auto takes it.
+func (t Tracking) MinAge() time.Duration { return time.Duration(t.MinAgeSec) * time.Second }
+
+const selectTracked = `SELECT scope, name, revision, definition, spec, enabled, coalesce(t.record, '{}'),
+	coalesce((SELECT publisher FROM publishers p WHERE scope = '' AND p.name = e.name), '')
+	FROM entries e LEFT JOIN tracking t USING (scope, name) `
+
+// Tracked returns one entry with its tracking.
+func (s *Store) Tracked(ctx context.Context, scope, name string) (Tracked, error) {
+	tracked, err := first(list(ctx, s, scanTracked, selectTracked+`WHERE scope = ? AND name = ?`, scope, name))
+	if err == nil && tracked.Name == "" {
+		return Tracked{}, unknownServer(name)
+	}
+	return tracked, err
+}
+
+// AllTracked is All, with each entry's tracking.
+func (s *Store) AllTracked(ctx context.Context) ([]Tracked, error) {
+	return list(ctx, s, scanTracked, selectTracked+`ORDER BY scope, name`)
+}
+
+// EditTracking changes an entry's tracking in one transaction. change sees the entry as it stands then.
+func (s *Store) EditTracking(ctx context.Context, scope, name string, change func(Entry, *Tracking)) (tracked Tracked, err error) {
+	_, err = s.edit(ctx, scope, name, func(tx *sql.Tx, entry Entry) error {
+		tracked, err = editTracking(ctx, tx, entry, func(tracking *Tracking) { change(entry, tracking) })
+		return err
+	})
+	return tracked, err
+}
+
+func editTracking(ctx context.Context, tx *sql.Tx, entry Entry, change func(*Tracking)) (Tracked, error) {
+	tracked, err := first(collect(ctx, tx, scanTracked, selectTracked+`WHERE scope = ? AND name = ?`, entry.Scope, entry.Name))
+	if err != nil {
+		return Tracked{}, err
+	}
+	change(&tracked.Tracking)
+	_, err = tx.ExecContext(ctx, `INSERT OR REPLACE INTO tracking (scope, name, record) VALUES (?, ?, ?)`, entry.Scope, entry.Name, encode(tracked.Tracking))
+	return tracked, err
+}
+
+// follow keeps tracking true to a new definition. It runs in the swap's own
+// transaction, so that no crash can separate a rollback from its hold.
+func (t *Tracking) follow(before, after Entry, cause Cause) {
+	if t.Held != nil && cause != CauseApprove {
+		t.CheckedAt = time.Time{} // It was built from the old definition, so look again.
+	}
+	t.Held, t.Error = nil, nil
+	if cause == CauseRollback {
+		t.RolledBack = true
+	} else if after.Definition.Release() != before.Definition.Release() {
+		t.RolledBack = false
+	}
+	if cause != CauseAuto && cause != CauseRollback {
+		t.Failed = nil // The user's change may be what they lacked.
+	}
+	if after.Spec != before.Spec && cause != CauseRollback {
+		t.Range = ""
+	}
+	if !samePackage(before.Definition, after.Definition) || t.Newer != nil && !after.Definition.OlderThan(t.Newer.Version) {
+		t.Newer = nil
+	}
+	if !samePackage(before.Definition, after.Definition) || !after.Definition.OlderThan(t.OutOfRange) {
+		t.OutOfRange = ""
+	}
+}
+
+func scanTracked(rows *sql.Rows) (t Tracked, err error) {
+	var definition, record []byte
+	if err := rows.Scan(&t.Scope, &t.Name, &t.Revision, &definition, &t.Spec, &t.Enabled, &record, &t.Publisher); err != nil {
+		return Tracked{}, err
+	}
+	t.Tracking = Tracking{Mode: Check, MinAgeSec: int64(defaultMinAge / time.Second)}
+	if err := json.Unmarshal(record, &t.Tracking); err != nil {
+		return Tracked{}, err
+	}
+	t.Definition, err = storedDefinition(t.Name, definition)
+	return t, err
+}
