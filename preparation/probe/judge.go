@@ -8,6 +8,7 @@ import (
 
 	"github.com/mcpprep/mcpprep/internal/fault"
 	"github.com/mcpprep/mcpprep/internal/text"
+	"github.com/mcpprep/mcpprep/preparation/internal/rawjson"
 )
 
 const (
@@ -75,8 +76,8 @@ func judge(listed []json.RawMessage) (tools []Tool, warnings []string, err error
 }
 
 func takesObject(tool Tool) bool {
-	var kind string
-	return json.Unmarshal(fields(fields(tool.Raw)["inputSchema"])["type"], &kind) == nil && kind == "object"
+	schema := rawjson.Member(tool.Raw, "inputSchema")
+	return rawjson.String(rawjson.Member(schema, "type")) == "object"
 }
 
 func oddInName(r rune) bool {

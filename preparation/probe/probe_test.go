@@ -92,6 +92,7 @@ func TestFailingServers(t *testing.T) {
 		{"--stdout-flood=log", "probe-limit", "more than 64 MiB"},
 		{"--paging=repeat", "probe-limit", "repeats"},
 		{"--paging=endless", "probe-limit", "10,000 tools"},
+		{"--paging=endless --pad=1000000", "probe-limit", "64 MiB"},
 		{"--count=10000", "probe-limit", "10,000 tools"},
 		{"--bad=schema", "invalid-tools", `3 tools with an input schema that lacks "type": "object": echo, env, version`},
 		{"--bad=name", "invalid-tools", "no name"},

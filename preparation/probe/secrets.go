@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/mcpprep/mcpprep/internal/secret"
+	"github.com/mcpprep/mcpprep/preparation/internal/rawjson"
 )
 
 // Clients are served a report's tools, so a placeholder such as "test" must not be struck out of them.
@@ -39,10 +40,13 @@ func notIn(name string, secrets []string) []string {
 func maskStrings(raw json.RawMessage, secrets []string) json.RawMessage {
 	var masked json.RawMessage
 	copied := 0
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(raw), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	decoder := rawjson.Open(raw)
 	for {
 		start := int(decoder.InputOffset())
 		token, err := decoder.ReadToken()
+		if err != nil && masked == nil {
+			return raw
+		}
 		if err != nil {
 			return append(masked, raw[copied:]...)
 		}

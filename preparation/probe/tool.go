@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/mcpprep/mcpprep/internal/digest"
+	"github.com/mcpprep/mcpprep/preparation/internal/rawjson"
 )
 
 // Tool is a pinned tool.
@@ -23,8 +24,8 @@ type Tool struct {
 
 // Pin names and digests one tool of a server's list.
 func Pin(raw json.RawMessage) (Tool, error) {
-	var name string
-	if json.Unmarshal(fields(raw)["name"], &name) != nil || name == "" {
+	name := rawjson.String(rawjson.Member(raw, "name"))
+	if name == "" {
 		return Tool{}, errors.New("a tool has no name")
 	}
 	form, err := canonical(raw)
@@ -35,18 +36,7 @@ func Pin(raw json.RawMessage) (Tool, error) {
 }
 
 // Description returns what the tool says it does.
-func (t Tool) Description() string {
-	var description string
-	_ = json.Unmarshal(fields(t.Raw)["description"], &description)
-	return description
-}
-
-// fields splits an object, minding letter case as clients do. Anything else has no fields.
-func fields(raw json.RawMessage) map[string]json.RawMessage {
-	var object map[string]json.RawMessage
-	_ = json.Unmarshal(raw, &object)
-	return object
-}
+func (t Tool) Description() string { return rawjson.String(rawjson.Member(t.Raw, "description")) }
 
 // canonical follows RFC 8785, but tolerates the half characters that JavaScript leaves when it cuts a string.
 func canonical(raw json.RawMessage) ([]byte, error) {
@@ -109,7 +99,8 @@ func byName(tools []Tool) map[string]*Tool {
 }
 
 func changedFields(before, after json.RawMessage) []string {
-	was, is := fields(before), fields(after)
+	var was, is map[string]json.RawMessage
+	_, _ = json.Unmarshal(before, &was), json.Unmarshal(after, &is)
 	return slices.DeleteFunc(sortedKeys(was, is), func(field string) bool {
 		a, _ := canonical(was[field])
 		b, _ := canonical(is[field])

@@ -1,8 +1,8 @@
 package session
 
 import (
+	"bytes"
 	"encoding/json"
-	"io"
 	"os"
 )
 
@@ -14,41 +14,34 @@ type spool struct {
 	count, bytes int
 	held         []json.RawMessage
 	file         *os.File
+	filed        []int // the length of each item in file
 }
 
-func (s *spool) add(items []json.RawMessage) (err error) {
-	for _, item := range items {
-		s.count++
-		if s.bytes += len(item); s.bytes <= spoolMemory {
-			s.held = append(s.held, item)
-			continue
-		}
-		if s.file == nil {
-			if s.file, err = os.CreateTemp("", "mcpprep-tools-"); err != nil {
-				return err
-			}
-			_ = os.Remove(s.file.Name())
-		}
-		if _, err := s.file.Write(append(item, '\n')); err != nil {
+func (s *spool) add(item json.RawMessage) (err error) {
+	s.count++
+	if s.bytes += len(item); s.bytes <= spoolMemory {
+		s.held = append(s.held, bytes.Clone(item)) // or it would keep its whole message alive
+		return nil
+	}
+	if s.file == nil {
+		if s.file, err = os.CreateTemp("", "mcpprep-tools-"); err != nil {
 			return err
 		}
+		_ = os.Remove(s.file.Name())
 	}
-	return nil
+	s.filed = append(s.filed, len(item))
+	_, err = s.file.Write(item)
+	return err
 }
 
 func (s *spool) all() ([]json.RawMessage, error) {
-	if s.file == nil {
-		return s.held, nil
-	}
-	if _, err := s.file.Seek(0, io.SeekStart); err != nil {
-		return nil, err
-	}
-	for decoder := json.NewDecoder(s.file); len(s.held) < s.count; {
-		var item json.RawMessage
-		if err := decoder.Decode(&item); err != nil {
+	offset := int64(0)
+	for _, length := range s.filed {
+		item := make([]byte, length)
+		if _, err := s.file.ReadAt(item, offset); err != nil {
 			return nil, err
 		}
-		s.held = append(s.held, item)
+		s.held, offset = append(s.held, item), offset+int64(length)
 	}
 	return s.held, nil
 }

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/mcpprep/mcpprep/internal/digest"
 	"github.com/mcpprep/mcpprep/internal/fault"
+	"github.com/mcpprep/mcpprep/preparation/internal/rawjson"
 )
 
 const (
@@ -29,8 +31,8 @@ func (s *Session) CallTool(ctx context.Context, name string, arguments json.RawM
 }
 
 type toolPage struct {
-	Tools      []json.RawMessage `json:"tools"`
-	NextCursor string            `json:"nextCursor"`
+	tools      json.RawMessage
+	nextCursor string
 }
 
 // ListTools returns the tools of every page, each as the server wrote it. Like
@@ -47,14 +49,17 @@ func (s *Session) ListTools(ctx context.Context) ([]json.RawMessage, error) {
 		if err != nil {
 			return nil, err
 		}
-		if err := tools.add(page.Tools); err != nil {
-			return nil, err
+		for tool := range rawjson.Elements(page.tools) {
+			if tools.count == maxTools {
+				return nil, endlessList("has more than 10,000 tools")
+			}
+			if err := tools.add(tool); err != nil {
+				return nil, err
+			}
 		}
-		cursor = page.NextCursor
+		cursor = page.nextCursor
 		key := digest.Bytes([]byte(cursor))
 		switch {
-		case tools.count > maxTools:
-			return nil, endlessList("has more than 10,000 tools")
 		case tools.bytes > maxListBytes:
 			return nil, endlessList("is larger than 64 MiB")
 		case cursor == "":
@@ -90,7 +95,9 @@ func (s *Session) toolPage(ctx context.Context, cursor string) (page toolPage, e
 	if err != nil {
 		return page, err
 	}
-	if json.Unmarshal(result, &page) != nil || page.Tools == nil {
+	members := rawjson.Members(result, "tools", "nextCursor")
+	page = toolPage{tools: members["tools"], nextCursor: rawjson.String(members["nextCursor"])}
+	if !bytes.HasPrefix(page.tools, []byte("[")) {
 		return page, fault.New(fault.Failed, "invalid-tools", "the answer to tools/list is no list of tools: %s", s.output.line(string(result))).
 			WithHint("Try another version of the server.")
 	}

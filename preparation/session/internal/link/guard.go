@@ -172,8 +172,8 @@ func (g *guard) judge(request *http.Request, response *http.Response, body []byt
 	case status == http.StatusForbidden:
 		return fault.New(fault.Failed, "remote-refused", "%s refused access (HTTP 403)", g.origin).
 			WithHint("Check what the credentials in the server's headers, or its login, are allowed to do.")
-	case status == http.StatusNotFound && request.Method == http.MethodPost && request.Header.Get(sessionHeader) != "":
-		return fault.New(fault.Failed, "session-expired", "%s forgot the session (HTTP 404)", g.origin).WithRetry().WithHint("Try again.")
+	case request.Header.Get(sessionHeader) != "" && meansUnknownSession(status, body):
+		return fault.New(fault.Failed, "session-expired", "%s forgot the session (HTTP %d)", g.origin, status).WithRetry().WithHint("Try again.")
 	case status == http.StatusTooManyRequests || status >= http.StatusInternalServerError:
 		return fault.New(fault.Failed, "remote-unavailable", "%s answered HTTP %d", g.origin, status).WithRetry().WithHint("Try again later.")
 	}
@@ -181,6 +181,12 @@ func (g *guard) judge(request *http.Request, response *http.Response, body []byt
 		return nil
 	}
 	return fault.New(fault.Failed, "not-mcp", "%s answered HTTP %d", g.origin, status).WithHint(wrongAddressHint)
+}
+
+// meansUnknownSession knows the specification's 404, and the 400 of the many
+// servers that follow the TypeScript SDK's example.
+func meansUnknownSession(status int, body []byte) bool {
+	return status == http.StatusNotFound || (status == http.StatusBadRequest && bytes.Contains(bytes.ToLower(body), []byte("session id")))
 }
 
 // meteredEvents holds an event stream to the link's limits.

@@ -3,12 +3,17 @@ package link
 import (
 	"bufio"
 	"bytes"
+	"encoding/json"
 	"errors"
 	"io"
 	"slices"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"github.com/mcpprep/mcpprep/preparation/internal/rawjson"
 )
+
+const pieceBytes = 64 << 10
 
 // lines reads a message from each line of a stream. Where the SDK's reader
 // would end the connection, it sets the line aside as noise, as most clients do.
@@ -16,27 +21,25 @@ type lines struct {
 	reader *bufio.Reader
 	noise  io.Writer
 	budget budget
-	long   []byte // the line so far, once it has outgrown the reader's buffer
 }
 
-// newLines reads at most maxBytes, if that is not zero.
 func newLines(stream io.Reader, noise io.Writer, maxBytes int64) *lines {
-	return &lines{reader: bufio.NewReaderSize(stream, 64<<10), noise: noise, budget: budget{limit: maxBytes}}
+	return &lines{reader: bufio.NewReaderSize(stream, pieceBytes), noise: noise, budget: budget{limit: maxBytes}}
 }
 
 // Read returns the next message, or io.EOF.
 func (l *lines) Read() (jsonrpc.Message, error) {
-	defer func() { l.long = nil }()
 	for {
 		line, err := l.line()
 		trimmed := bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff")))
-		if bytes.HasPrefix(trimmed, []byte("{")) && bytes.Contains(trimmed, []byte(`"jsonrpc"`)) {
-			if message, err := jsonrpc.DecodeMessage(trimmed); err == nil {
-				return message, nil
-			}
+		if message := decode(trimmed); message != nil {
+			return message, nil
 		}
 		if len(trimmed) > 0 {
-			l.setAside(line)
+			// In pieces, since a writer may copy what it is given.
+			for piece := range slices.Chunk(line, pieceBytes) {
+				_, _ = l.noise.Write(piece)
+			}
 		}
 		if err != nil {
 			return nil, err
@@ -44,34 +47,45 @@ func (l *lines) Read() (jsonrpc.Message, error) {
 	}
 }
 
-// setAside writes in pieces, since a writer may copy what it is given.
-func (l *lines) setAside(line []byte) {
-	for piece := range slices.Chunk(line, l.reader.Size()) {
-		_, _ = l.noise.Write(piece)
-	}
-}
-
-// line returns bytes that are valid until its next call.
 func (l *lines) line() ([]byte, error) {
-	for l.long = l.long[:0]; ; {
+	var pieces [][]byte
+	for size := 0; ; {
 		piece, err := l.reader.ReadSlice('\n')
 		if err := l.budget.spend(len(piece)); err != nil {
 			return nil, err
 		}
-		more := errors.Is(err, bufio.ErrBufferFull)
-		if !more && len(l.long) == 0 {
-			return piece, err
-		}
-		size := len(l.long) + len(piece)
-		if size > maxMessageBytes {
+		if size += len(piece); size > maxMessageBytes {
 			return nil, messageTooLong()
 		}
-		if size > 1<<20 {
-			// One step to the limit leaves less garbage than growing by degrees.
-			l.long = slices.Grow(l.long, maxMessageBytes-len(l.long))
+		if !errors.Is(err, bufio.ErrBufferFull) {
+			return bytes.Join(append(pieces, piece), nil), err
 		}
-		if l.long = append(l.long, piece...); !more {
-			return l.long, err
-		}
+		pieces = append(pieces, bytes.Clone(piece))
 	}
+}
+
+// decode returns the message in data, or nil. Unlike the SDK's decoder, it makes no copies.
+func decode(data []byte) jsonrpc.Message {
+	if !bytes.HasPrefix(data, []byte("{")) {
+		return nil
+	}
+	members := rawjson.Members(data, "jsonrpc", "id", "method", "params", "result", "error")
+	var value any
+	_ = json.Unmarshal(members["id"], &value)
+	id, err := jsonrpc.MakeID(value)
+	if err != nil || rawjson.String(members["jsonrpc"]) != "2.0" {
+		return nil
+	}
+	if method := rawjson.String(members["method"]); method != "" {
+		return &jsonrpc.Request{ID: id, Method: method, Params: members["params"]}
+	}
+	var failure *jsonrpc.Error
+	_ = json.Unmarshal(members["error"], &failure)
+	switch {
+	case id.IsValid() && failure != nil:
+		return &jsonrpc.Response{ID: id, Error: failure}
+	case id.IsValid() && members["result"] != nil:
+		return &jsonrpc.Response{ID: id, Result: members["result"]}
+	}
+	return nil
 }

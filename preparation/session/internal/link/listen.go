@@ -8,8 +8,6 @@ import (
 	"net/http"
 	"sync"
 	"time"
-
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 )
 
 const (
@@ -74,7 +72,7 @@ func (r *remote) deliverEvents(stream io.Reader) {
 		if len(lines.Bytes()) > 0 {
 			continue
 		}
-		if message, err := jsonrpc.DecodeMessage(data); err == nil {
+		if message := decode(bytes.TrimSpace(data)); message != nil {
 			r.deliver(message)
 		}
 		data = nil
