@@ -190,7 +190,7 @@ func (s *Store) swap(ctx context.Context, tx *sql.Tx, change Change) (Entry, err
 	if err != nil || current.Revision == next.Revision {
 		return next, err
 	}
-	if _, err := editTracking(ctx, tx, next, func(t *Tracking) { t.follow(current, next, change.Cause) }); err != nil {
+	if _, err := editTracking(ctx, tx, next, func(t *Tracking) { t.follow(current, next, change.Cause, s.now()) }); err != nil {
 		return Entry{}, err
 	}
 	return next, s.record(ctx, tx, next, change.Cause)

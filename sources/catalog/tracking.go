@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
+	"slices"
 	"strings"
 	"time"
 
@@ -29,7 +30,11 @@ func ParseMode(word string) (Mode, error) {
 	return mode, nil
 }
 
-const defaultMinAge = 72 * time.Hour
+const (
+	defaultMinAge = 72 * time.Hour
+	// CheckInterval is just under a day, so that a nightly run never finds itself a moment early.
+	CheckInterval = 23*time.Hour + 30*time.Minute
+)
 
 // Tracking is how an entry follows its source, and what the last look found.
 type Tracking struct {
@@ -39,6 +44,8 @@ type Tracking struct {
 	// Range replaces the range or tag in the entry's spec.
 	Range     string    `json:"range,omitempty"`
 	CheckedAt time.Time `json:"checked_at,omitzero"`
+	// DueAt is when the next unattended look may happen. Zero means at once.
+	DueAt time.Time `json:"due_at,omitzero"`
 
 	// Newer is the newest release within the range, if it is newer than the entry's.
 	Newer *Release `json:"newer,omitempty"`
@@ -89,6 +96,9 @@ type Tracked struct {
 // MinAge is how old a release must be before auto takes it.
 func (t Tracking) MinAge() time.Duration { return time.Duration(t.MinAgeSec) * time.Second }
 
+// HasFailed reports whether a version was tried unattended, and failed.
+func (t Tracking) HasFailed(version string) bool { return slices.Contains(t.Failed, version) }
+
 const selectTracked = `SELECT scope, name, revision, definition, spec, enabled, coalesce(t.record, '{}'),
 	coalesce((SELECT publisher FROM publishers p WHERE scope = '' AND p.name = e.name), '')
 	FROM entries e LEFT JOIN tracking t USING (scope, name) `
@@ -128,9 +138,11 @@ func editTracking(ctx context.Context, tx *sql.Tx, entry Entry, change func(*Tra
 
 // follow keeps tracking true to a new definition. It runs in the swap's own
 // transaction, so that no crash can separate a rollback from its hold.
-func (t *Tracking) follow(before, after Entry, cause Cause) {
-	if t.Held != nil && cause != CauseApprove {
-		t.CheckedAt = time.Time{} // It was built from the old definition, so look again.
+func (t *Tracking) follow(before, after Entry, cause Cause, now time.Time) {
+	if before.Revision == "" {
+		t.DueAt = now.Add(CheckInterval).UTC().Truncate(time.Second)
+	} else if t.Held != nil && after.Definition.OlderThan(t.Held.Version) {
+		t.DueAt = time.Time{} // What was held came from the old definition, so build it again.
 	}
 	t.Held, t.Error = nil, nil
 	if cause == CauseRollback {

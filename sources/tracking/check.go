@@ -1,0 +1,141 @@
+package tracking
+
+import (
+	"context"
+	"time"
+
+	"github.com/mcpprep/mcpprep/installations"
+	"github.com/mcpprep/mcpprep/internal/fault"
+	"github.com/mcpprep/mcpprep/sources/catalog"
+)
+
+// retryInterval is how soon a failed look is repeated.
+const retryInterval = time.Hour
+
+// Checker looks for newer releases. It is safe for concurrent use.
+type Checker struct {
+	Catalog *catalog.Store
+	// Lookup finds the release that a package's recipe selects.
+	Lookup func(context.Context, installations.Recipe) (installations.Release, error)
+	// Recapture returns the recipe that an entry's source gives today.
+	Recapture func(context.Context, catalog.Entry) (installations.Recipe, error)
+	Now       func() time.Time
+}
+
+// Candidate is a server's definition with a newer release in it.
+type Candidate struct {
+	Release    catalog.Release
+	Definition catalog.Definition
+}
+
+// Finding is what a look found, and the server with that noted in its tracking.
+type Finding struct {
+	Server catalog.Tracked
+	// Newest is nil if the server has the newest release within its range.
+	Newest *Candidate
+}
+
+// Look asks a server's source what is new, and notes the answer or the failure.
+func (c Checker) Look(ctx context.Context, server catalog.Tracked) (Finding, error) {
+	newest, outOfRange, failure := c.ask(ctx, server)
+	if ctx.Err() != nil {
+		return Finding{}, context.Cause(ctx)
+	}
+	now := c.Now().UTC().Truncate(time.Second)
+	noted, err := c.Catalog.EditTracking(ctx, server.Scope, server.Name, func(current catalog.Entry, t *catalog.Tracking) {
+		switch {
+		case current.Revision != server.Revision: // The answer is about a definition that is gone.
+		case failure != nil:
+			t.Error, t.DueAt = fault.From(failure), now.Add(retryInterval)
+		default:
+			note(t, newest, outOfRange, now)
+		}
+	})
+	if failure != nil {
+		return Finding{}, failure
+	}
+	server.Tracking = noted.Tracking
+	return Finding{Server: server, Newest: newest}, err
+}
+
+func note(t *catalog.Tracking, newest *Candidate, outOfRange string, now time.Time) {
+	known := t.Newer
+	t.CheckedAt, t.DueAt, t.OutOfRange, t.Newer = now, now.Add(catalog.CheckInterval), outOfRange, nil
+	if t.Held != nil && newest == nil {
+		t.Held = nil // Its publisher withdrew it.
+	}
+	if newest != nil {
+		if newest.Release.Published.IsZero() {
+			newest.Release.Published = now
+			if known != nil && known.Version == newest.Release.Version {
+				newest.Release.Published = known.Published
+			}
+		}
+		t.Newer = &newest.Release
+	}
+	// A release's own failure is still news; that of an earlier look is not.
+	if newest == nil || !t.HasFailed(newest.Release.Version) {
+		t.Error = nil
+	}
+}
+
+func (c Checker) ask(ctx context.Context, server catalog.Tracked) (newest *Candidate, outOfRange string, err error) {
+	if server.Definition.Installation.Source != "" {
+		recipe, err := c.Recapture(ctx, server.Entry)
+		if err != nil {
+			return nil, "", err
+		}
+		definition := server.Definition.Normalize()
+		definition.Installation.Source, definition.Installation.Version = recipe.Source, recipe.Version
+		return newer(server, definition, time.Time{}), "", nil
+	}
+	within := Range(server)
+	if newest, err = c.find(ctx, server, within, ""); err != nil || within == "" || within == "latest" {
+		return newest, "", err
+	}
+	// What lies outside the range is only for the user's information, so failing to learn it fails nothing.
+	latest, _ := c.find(ctx, server, "", "")
+	if latest != nil && (newest == nil || newest.Definition.OlderThan(latest.Release.Version)) {
+		outOfRange = latest.Release.Version
+	}
+	return newest, outOfRange, nil
+}
+
+// Unattended returns the release that auto may try now: the newest or, while that
+// is too young, the newest that is old enough, so that a package released every
+// day still gets updated. Without one, it says what is in the way.
+func (c Checker) Unattended(ctx context.Context, found Finding) (candidate *Candidate, obstacle string) {
+	tracking, now := found.Server.Tracking, c.Now()
+	if obstacle = Obstacle(tracking, found.Newest.Release, now); obstacle == "" {
+		return found.Newest, ""
+	}
+	if tracking.RolledBack || !tooYoung(tracking, found.Newest.Release, now) || found.Server.Definition.Installation.Source != "" {
+		return nil, obstacle
+	}
+	// Not every ecosystem can look back in time. Those simply wait.
+	older, _ := c.find(ctx, found.Server, Range(found.Server), now.Add(-tracking.MinAge()).UTC().Format(time.RFC3339))
+	if older == nil || older.Release.Published.IsZero() || Obstacle(tracking, older.Release, now) != "" {
+		return nil, obstacle
+	}
+	return older, ""
+}
+
+func (c Checker) find(ctx context.Context, server catalog.Tracked, within, before string) (*Candidate, error) {
+	query := *server.Definition.Installation
+	query.Version, query.Before, query.Lock = within, before, ""
+	release, err := c.Lookup(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	// The lock and the date described the old release's dependencies.
+	definition := server.Definition.Normalize()
+	definition.Installation.Version, definition.Installation.Before, definition.Installation.Lock = release.Version, "", ""
+	return newer(server, definition, release.Published), nil
+}
+
+func newer(server catalog.Tracked, definition catalog.Definition, published time.Time) *Candidate {
+	if !server.Definition.OlderThan(definition.Release()) {
+		return nil
+	}
+	return &Candidate{catalog.Release{Version: definition.Release(), Published: published.UTC().Truncate(time.Second)}, definition}
+}

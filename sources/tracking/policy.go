@@ -1,0 +1,92 @@
+package tracking
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/mcpprep/mcpprep/installations"
+	"github.com/mcpprep/mcpprep/sources"
+	"github.com/mcpprep/mcpprep/sources/catalog"
+)
+
+// Unfollowable says why a server has no releases to follow, or returns "" if it has.
+func Unfollowable(entry catalog.Entry) string {
+	switch recipe := entry.Definition.Installation; {
+	case entry.Definition.IsRemote():
+		return "it runs elsewhere"
+	case recipe == nil:
+		return "it is a plain command"
+	case recipe.Source != "" && !sources.IsSpec(entry.Spec):
+		return "where its source came from is not on record"
+	case !recipe.Exact():
+		return "it has no version until it is prepared"
+	}
+	return ""
+}
+
+// Due reports whether the daily look at a server should happen now.
+func Due(server catalog.Tracked, now time.Time) bool {
+	mode, dueAt := server.Tracking.Mode, server.Tracking.DueAt
+	// A time further off than any that is ever set comes from a clock that was wrong.
+	if mode == catalog.Off || dueAt.After(now) && dueAt.Sub(now) <= catalog.CheckInterval {
+		return false
+	}
+	if !server.Enabled || Unfollowable(server.Entry) != "" {
+		return false
+	}
+	// A directory on this machine changes with every edit, which is no news to its author.
+	spec, err := sources.ParseSpec(server.Spec)
+	return mode == catalog.Auto || err != nil || spec.Kind != sources.Local || server.Definition.Installation.Source == ""
+}
+
+// Pinned says who chose a server's version, where an update of all servers
+// should respect that. Naming the server, or tracking it with auto, overrides it.
+func Pinned(server catalog.Tracked) string {
+	asked, ok := askedFor(server.Entry)
+	switch {
+	case server.Tracking.Mode == catalog.Auto:
+	case server.Tracking.Mode == catalog.Off:
+		return "tracking is off"
+	case server.Scope != "":
+		return "the project's lock file sets its version"
+	case server.Publisher != "" && server.Publisher != catalog.ImportPublisher:
+		return server.Publisher + " sets its version"
+	case ok && asked.Exact() && server.Tracking.Range == "":
+		return "you asked for exactly " + asked.Version
+	}
+	return ""
+}
+
+// Range returns the range or tag that updates stay within; "" means the latest.
+// An exact version is only where the server started.
+func Range(server catalog.Tracked) string {
+	if asked, ok := askedFor(server.Entry); ok && !asked.Exact() && server.Tracking.Range == "" {
+		return asked.Version
+	}
+	return server.Tracking.Range
+}
+
+func askedFor(entry catalog.Entry) (installations.Recipe, bool) {
+	spec, err := sources.ParseSpec(entry.Spec)
+	if err != nil {
+		return installations.Recipe{}, false
+	}
+	return spec.Recipe()
+}
+
+// Obstacle says why auto must leave a release alone for now, or returns "".
+func Obstacle(tracking catalog.Tracking, release catalog.Release, now time.Time) string {
+	switch {
+	case tracking.RolledBack:
+		return "the rollback holds until you update"
+	case tracking.HasFailed(release.Version):
+		return "it failed before"
+	case tooYoung(tracking, release, now):
+		return fmt.Sprintf("it is too young until %s", release.Published.Add(tracking.MinAge()).UTC().Format(time.RFC3339))
+	}
+	return ""
+}
+
+func tooYoung(tracking catalog.Tracking, release catalog.Release, now time.Time) bool {
+	return tracking.MinAge() > 0 && now.Sub(release.Published) < tracking.MinAge()
+}
