@@ -52,14 +52,7 @@ func work(home, slots, key string, handlers func(home string) map[string]Handler
 	if !isAt(lock, runner.ledger.LockPath(job)) {
 		return errors.New("the job belongs to another worker")
 	}
-	return runner.attempt(ctx, job, lock, func(ctx context.Context, run *Run) error {
-		slot, err := runner.takeSlot(ctx)
-		if err != nil {
-			return err
-		}
-		defer slot.Close()
-		return run.handle(ctx, payload, handlers(home))
-	})
+	return runner.attempt(ctx, job, lock, runner.dispatch(payload, handlers(home)))
 }
 
 func isAt(file *os.File, path string) bool {

@@ -86,21 +86,25 @@ func (r *Run) BindProject() {
 	r.lost = cmp.Or(r.lost, r.keep(func() error { return r.ledger.BindProject(r.ctx, r.Key) }))
 }
 
-// handle starts the job and calls the handler for its kind.
-func (r *Run) handle(ctx context.Context, payload json.RawMessage, handlers map[string]Handler) error {
-	handler, known := handlers[r.kind]
-	if !known {
-		return fault.New(fault.Unsupported, "unknown-kind", "this worker can't do %q jobs", r.kind).
-			WithHint("Upgrade the mcpprep that runs the job.")
+// dispatch returns the whole of a job's work: wait for a slot, start, and call the handler for its kind.
+func (r *Runner) dispatch(payload json.RawMessage, handlers map[string]Handler) Handler {
+	return func(ctx context.Context, run *Run) error {
+		handler, known := handlers[run.kind]
+		if !known {
+			return fault.New(fault.Unsupported, "unknown-kind", "this worker can't do %q jobs", run.kind).
+				WithHint("Upgrade the mcpprep that runs the job.")
+		}
+		slot, err := r.takeSlot(ctx)
+		if err != nil {
+			return err
+		}
+		defer slot.Close()
+		if err := run.keep(func() error { return r.ledger.Start(ctx, run.Key) }); err != nil {
+			return err
+		}
+		run.Payload = payload
+		return handler(ctx, run)
 	}
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	if err := r.keep(func() error { return r.ledger.Start(r.ctx, r.Key) }); err != nil {
-		return err
-	}
-	r.Payload = payload
-	return handler(ctx, r)
 }
 
 func (r *Run) finish(handlerErr, stopped error) error {

@@ -1,0 +1,128 @@
+package fleet
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/mcpprep/mcpprep/internal/fault"
+)
+
+// Host is a member of the fleet, as its worker last described itself.
+type Host struct {
+	Name    string   `json:"name"`
+	Pools   []string `json:"pools"`
+	Version string   `json:"version"`
+	// Up is true while its worker keeps in touch.
+	Up bool `json:"up"`
+	// Running is how many jobs it has in hand, of at most Concurrency.
+	Running     int `json:"running"`
+	Concurrency int `json:"concurrency"`
+	// Waiting is how many tasks are queued for this host alone.
+	Waiting  int       `json:"waiting"`
+	LastSeen time.Time `json:"last_seen"`
+}
+
+// Hosts returns the members by name.
+func (q *Queue) Hosts(ctx context.Context) ([]Host, error) {
+	documents, err := q.redis.HVals(ctx, hostsKey).Result()
+	if err != nil {
+		return nil, q.explain(ctx, err)
+	}
+	hosts, err := q.describe(ctx, documents)
+	return hosts, q.explain(ctx, err)
+}
+
+// describe adds to hosts' own words whether they are up and what waits for them.
+func (q *Queue) describe(ctx context.Context, documents []string) ([]Host, error) {
+	hosts := []Host{}
+	var alive, waiting []*redis.IntCmd
+	batch := q.redis.Pipeline()
+	for _, document := range documents {
+		var host Host
+		if json.Unmarshal([]byte(document), &host) == nil && checkName("host", host.Name) == nil {
+			hosts = append(hosts, host)
+			alive = append(alive, batch.Exists(ctx, aliveKey(host.Name)))
+			waiting = append(waiting, batch.LLen(ctx, pendingKey(hostQueue(host.Name))))
+		}
+	}
+	if _, err := batch.Exec(ctx); err != nil {
+		return nil, err
+	}
+	for i := range hosts {
+		hosts[i].Waiting = int(waiting[i].Val())
+		if hosts[i].Up = alive[i].Val() == 1; !hosts[i].Up {
+			hosts[i].Running = 0
+		}
+	}
+	slices.SortFunc(hosts, func(a, b Host) int { return strings.Compare(a.Name, b.Name) })
+	return hosts, nil
+}
+
+// Forget takes a host that is down out of the fleet. Jobs that wait for it fail there.
+func (q *Queue) Forget(ctx context.Context, name string) error {
+	host, err := q.host(ctx, name)
+	if err != nil {
+		return q.explain(ctx, err)
+	}
+	if host.Up {
+		return fault.New(fault.Conflict, "host-up", "%s is up", name).WithHint("Stop its worker first.")
+	}
+	return q.explain(ctx, q.abandonTasks(ctx, name))
+}
+
+func (q *Queue) host(ctx context.Context, name string) (Host, error) {
+	document, err := q.redis.HGet(ctx, hostsKey, name).Result()
+	if err != nil && !isNil(err) {
+		return Host{}, err
+	}
+	found, err := q.describe(ctx, []string{document})
+	if err != nil {
+		return Host{}, err
+	}
+	if len(found) == 0 {
+		return Host{}, fault.New(fault.NotFound, "unknown-host", "no worker named %q has joined the queue at %s", name, q.address).
+			WithHint("See who has with: mcpprep hosts")
+	}
+	return found[0], nil
+}
+
+// choose returns the hosts that a job on target goes to, the first one first.
+// For any:POOL that is no host in particular.
+func (q *Queue) choose(ctx context.Context, on target) ([]string, error) {
+	pool, isPool := on.pool()
+	if !isPool {
+		host, err := q.host(ctx, string(on))
+		return []string{host.Name}, err
+	}
+	// A pool that is still filling up again would get only part of a rollout.
+	if remaining := q.redis.PTTL(ctx, regroupingKey).Val(); remaining > 0 {
+		pause(ctx, min(remaining, regroupTime))
+	}
+	hosts, err := q.Hosts(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var up, down []string
+	for _, host := range hosts {
+		switch {
+		case !on.includes(host):
+		case host.Up:
+			up = append(up, host.Name)
+		case time.Since(host.LastSeen) < lifetime:
+			down = append(down, host.Name)
+		}
+	}
+	if len(up)+len(down) == 0 {
+		return nil, fault.New(fault.NotFound, "empty-pool", "the pool %q has no members", pool).
+			WithHint("See the pools with: mcpprep hosts. A worker joins one with --pool %s.", pool)
+	}
+	if on.anyOne() {
+		return []string{""}, nil
+	}
+	return append(up, down...), nil
+}

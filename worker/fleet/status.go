@@ -1,0 +1,110 @@
+package fleet
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/mcpprep/mcpprep/internal/fault"
+	"github.com/mcpprep/mcpprep/jobs"
+	"github.com/mcpprep/mcpprep/worker"
+)
+
+// job works out the job document from the hosts' reports.
+func (r record) job() jobs.Job {
+	job := jobs.Job{
+		Schema: jobs.Schema, ID: r.Key, Kind: r.Kind, Project: r.Project, Owner: string(r.On),
+		Attempt: 1, Results: []jobs.Result{}, CreatedAt: r.CreatedAt, UpdatedAt: r.CreatedAt,
+	}
+	count := map[jobs.Status]int{}
+	var steps []string
+	for _, host := range r.due() {
+		part := r.part(host)
+		count[part.Status]++
+		job.Results = append(job.Results, resultsOn(host, part)...)
+		job.Attempt = max(job.Attempt, part.Attempt)
+		if job.Output == nil {
+			job.Output = part.Output
+		}
+		if part.UpdatedAt.After(job.UpdatedAt) {
+			job.UpdatedAt = part.UpdatedAt
+		}
+		if !part.Status.Finished() {
+			steps = append(steps, cmp.Or(host, string(r.On))+": "+cmp.Or(part.Step, string(part.Status)))
+		}
+	}
+	job.Status, job.Error = r.judge(count, job.Results)
+	if job.Error = jobs.Refer(job.Error, r.Key); !job.Status.Finished() {
+		job.Step = abridge(steps)
+	}
+	return job
+}
+
+// part returns the job as it stands on one host. Interrupted here means that Redis has lost its task.
+func (r record) part(host string) jobs.Job {
+	if part, done := r.done[host]; done {
+		return part
+	}
+	part, started := r.busy[host]
+	switch {
+	case started && r.up[host] && r.carried[host] && !part.Status.Finished():
+		part.Status = jobs.Running
+	case r.cancelled:
+		part.Status = jobs.Cancelled
+	case time.Now().After(r.expires()):
+		part.Status, part.Error = jobs.Failed, expired()
+	case !r.carried[host]:
+		part.Status = jobs.Interrupted
+	case host != "" && !r.up[host]:
+		part.Status, part.Step = jobs.Queued, "down"
+	default:
+		part.Status, part.Step = jobs.Queued, ""
+	}
+	return part
+}
+
+func (r record) judge(count map[jobs.Status]int, results []jobs.Result) (jobs.Status, *fault.Error) {
+	switch {
+	case count[jobs.Interrupted] > 0:
+		return jobs.Interrupted, lost()
+	case count[jobs.Running] > 0, count[jobs.Queued] > 0 && len(r.done) > 0:
+		return jobs.Running, nil
+	case count[jobs.Queued] > 0:
+		return jobs.Queued, nil
+	case r.cancelled, count[jobs.Cancelled] > 0:
+		return jobs.Cancelled, worker.Cancelled().Error
+	case count[jobs.Failed] == 0:
+		return jobs.Completed, nil
+	}
+	problem := *cmp.Or(jobs.Verdict(results), fault.New(fault.Failed, "failed", "the job failed"))
+	if spared := r.Hosts[1:]; len(spared) > 0 && len(r.due()) == 1 {
+		problem.Hint = strings.TrimSpace(fmt.Sprintf("The rollout stopped at %s; nothing was sent to %s. %s", r.Hosts[0], abridge(spared), problem.Hint))
+	}
+	return jobs.Failed, &problem
+}
+
+// resultsOn marks a host's results as its own. A failure of the host's whole job becomes a result without a name.
+func resultsOn(host string, part jobs.Job) []jobs.Result {
+	results := append([]jobs.Result{}, part.Results...)
+	if part.Status == jobs.Failed && jobs.Verdict(results) == nil {
+		results = append(results, jobs.Result{Outcome: jobs.OutcomeFailed, Warnings: []string{}, Error: part.Error})
+	}
+	for i := range results {
+		results[i].Host = host
+	}
+	return results
+}
+
+func lost() *fault.Error {
+	return fault.New(fault.Uncertain, "job-lost", "Redis has lost the job, so which hosts ran it is unknown").WithRetry().
+		WithHint("Submit the same request with the same key; hosts that had finished it answer from their ledgers.")
+}
+
+func abridge(items []string) string {
+	const shown = 4
+	if len(items) > shown {
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:shown], ", "), len(items)-shown)
+	}
+	return strings.Join(items, ", ")
+}

@@ -1,0 +1,130 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"sync"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/mcpprep/mcpprep/internal/fault"
+	"github.com/mcpprep/mcpprep/jobs"
+)
+
+// createRecord returns the signature that the key stands for, the caller's if the key was free.
+var createRecord = sync.OnceValue(func() *redis.Script {
+	return redis.NewScript(`
+local record, index, sending = unpack(KEYS)
+local key, signature, order, now = unpack(ARGV)
+if redis.call("HSETNX", record, "signature", signature) == 1 then
+	redis.call("HSET", record, "order", order, "endings", 0)
+	redis.call("ZADD", index, now, key)
+	redis.call("SET", sending, 1, "EX", 10)
+end
+return redis.call("HGET", record, "signature")`)
+})
+
+// Submit sends a request to HOST, any:POOL or all:POOL. If its key has a job
+// already, that job is returned, and sent again only if Redis has lost it.
+func (q *Queue) Submit(ctx context.Context, on string, request jobs.Request) (jobs.Job, error) {
+	if err := cmp.Or(target(on).check(), q.needSecret()); err != nil {
+		return jobs.Job{}, err
+	}
+	request, signature, err := address(target(on), request)
+	if err != nil {
+		return jobs.Job{}, err
+	}
+	if err := q.register(ctx, target(on), request, signature); err != nil {
+		return jobs.Job{}, q.explain(ctx, err)
+	}
+	job, err := q.dispatch(ctx, request)
+	if err != nil {
+		return job, jobs.Refer(fault.New(fault.Uncertain, "submission-uncertain", "the job may not have been sent: %w", q.explain(ctx, err)).
+			WithRetry().WithHint("Submit the same request with --key %s; it runs at most once.", request.Key), request.Key)
+	}
+	return job, nil
+}
+
+// address gives a request its key, and makes its target and any project it names part of what the key stands for.
+func address(on target, request jobs.Request) (addressed jobs.Request, signature string, err error) {
+	if !request.ProjectNamed {
+		request.Project = ""
+	}
+	request.Signature, err = json.Marshal(struct {
+		On      target          `json:"on"`
+		Project string          `json:"project,omitempty"`
+		Request json.RawMessage `json:"request,omitempty"`
+	}{on, request.Project, request.Signature})
+	if err == nil {
+		request.Key, signature, err = request.Identify()
+	}
+	return request, signature, err
+}
+
+// register makes sure that the key has a record, and that it is this request's.
+func (q *Queue) register(ctx context.Context, on target, request jobs.Request, signature string) error {
+	standing, err := q.redis.HGet(ctx, recordKey(request.Key), "signature").Result()
+	if isNil(err) {
+		standing, err = q.create(ctx, on, request, signature)
+	}
+	if err == nil && standing != signature {
+		return jobs.KeyConflict(request.Key)
+	}
+	return err
+}
+
+func (q *Queue) create(ctx context.Context, on target, request jobs.Request, signature string) (standing string, err error) {
+	kept, sentBefore := readReceipt(q.config.Home, request.Key)
+	if sentBefore && kept.Signature != signature {
+		return kept.Signature, nil
+	}
+	placed := order{
+		Version: messageVersion, Key: request.Key, Kind: request.Kind, Project: request.Project, On: on,
+		Hosts: kept.Order.Hosts, CreatedAt: time.Now().UTC().Truncate(time.Microsecond),
+	}
+	// A lost job goes to the same hosts in the same order, whether or not they have registered again.
+	if !sentBefore || kept.Queue != q.address {
+		if placed.Hosts, err = q.choose(ctx, on); err != nil {
+			return "", err
+		}
+	}
+	if _, err := placed.message(request).seal(q.config.Secret); err != nil {
+		return "", err
+	}
+	document, err := json.Marshal(placed)
+	if err != nil {
+		return "", err
+	}
+	standing, err = createRecord().Run(ctx, q.redis, []string{recordKey(request.Key), jobsKey, sendingKey(request.Key)},
+		request.Key, signature, document, placed.CreatedAt.UnixMicro()).Text()
+	if standing == signature {
+		// A submitter may have no writable home; it then only loses the receipt.
+		_ = receipt{Queue: q.address, Signature: signature, Order: placed}.write(q.config.Home)
+	}
+	return standing, err
+}
+
+// dispatch sends a new or lost job to its first host, which sends it on to the rest.
+func (q *Queue) dispatch(ctx context.Context, request jobs.Request) (jobs.Job, error) {
+	r, found, err := q.read(ctx, request.Key)
+	if err != nil || !found {
+		return jobs.Job{}, cmp.Or[error](err, lost())
+	}
+	job := r.job()
+	if job.Status != jobs.Queued && job.Status != jobs.Interrupted {
+		return job, nil
+	}
+	if err := q.send(ctx, r.message(request)); err != nil {
+		return job, err
+	}
+	if job.Status == jobs.Interrupted {
+		return q.Job(ctx, request.Key)
+	}
+	return job, q.redis.Del(ctx, sendingKey(request.Key)).Err()
+}
+
+func (o order) message(request jobs.Request) message {
+	return message{Request: request, On: o.On, Host: o.Hosts[0], Expires: o.expires(), Followers: o.Hosts[1:]}
+}
