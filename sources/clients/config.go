@@ -1,0 +1,142 @@
+package clients
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+
+	"github.com/mcpprep/mcpprep/internal/fault"
+	"github.com/mcpprep/mcpprep/sources/clients/internal/document"
+)
+
+const maxConfigBytes = 64 << 20
+
+// A config is a client's file as it was read.
+type config struct {
+	File
+	client client
+	// saved is the file's content, and nil if there is no file.
+	saved []byte
+	// doc takes the edits. A registry has none.
+	doc *document.Document
+	// section is where a new entry goes.
+	section document.Path
+	entries []entry
+}
+
+// unreadable lists what is wrong with a file that can't be used.
+type unreadable []Problem
+
+func (u unreadable) Error() string { return u[0].Message }
+
+// Unwrap lets callers that want one error see the first problem as one.
+func (u unreadable) Unwrap() error {
+	return fault.New(fault.Invalid, u[0].Code, "%s", u[0].Message).WithHint("%s", u[0].Hint)
+}
+
+func (f File) problemAt(line int, cause string) Problem {
+	place := f.Path
+	if line > 0 {
+		place = fmt.Sprintf("%s, line %d", f.Path, line)
+	}
+	return Problem{Client: f.Client, File: f.Path, Line: line, Code: "bad-config",
+		Message: place + ": " + cause, Hint: "Correct the file and try again; mcpprep has not changed it."}
+}
+
+func load(file File) (*config, error) {
+	c := &config{File: file}
+	var err error
+	if c.client, err = lookUp(file.Client); err != nil {
+		return nil, err
+	}
+	if c.saved, err = readFile(file.Path); err != nil {
+		return nil, err
+	}
+	if c.client.registry {
+		return c, c.readRegistry()
+	}
+	if err := c.readDocument(); err != nil {
+		if located, ok := errors.AsType[*document.Error](err); ok {
+			return nil, unreadable{file.problemAt(located.Line, located.Cause)}
+		}
+		return nil, unreadable{file.problemAt(0, err.Error())}
+	}
+	return c, nil
+}
+
+// readFile returns the bytes as they are, since they will be written back.
+func readFile(path string) ([]byte, error) {
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, nil
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, fault.New(fault.Invalid, "bad-config", "%s is not a regular file", path).
+			WithHint("Name the client's config file itself.")
+	case info.Size() > maxConfigBytes:
+		return nil, fault.New(fault.Invalid, "too-large", "%s is over the limit of %d MiB for a client's config", path, maxConfigBytes>>20).
+			WithHint("Check that it is the file you meant.")
+	}
+	return os.ReadFile(path)
+}
+
+func (c *config) readDocument() (err error) {
+	if c.doc, err = document.Parse(c.client.syntax, c.saved); err != nil {
+		return err
+	}
+	if c.client.key != "" && !c.omitsKey() {
+		c.section = document.Path{c.client.key}
+	}
+	if err := c.readSection(c.section, ""); err != nil || c.client.localScopes == "" || c.Project != "" {
+		return err
+	}
+	projects, err := c.doc.Keys(document.Path{c.client.localScopes})
+	for _, project := range projects {
+		if section := (document.Path{c.client.localScopes, project, c.client.key}); c.doc.Has(section) {
+			if err := c.readSection(section, project); err != nil {
+				return err
+			}
+		}
+	}
+	return err
+}
+
+// omitsKey reports whether the top level holds entries and nothing else.
+func (c *config) omitsKey() bool {
+	if !c.client.keyOptional {
+		return false
+	}
+	names, _ := c.doc.Keys(nil)
+	return len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool {
+		return name == c.client.key || !c.doc.Has(document.Path{name, "command"}) && !c.doc.Has(document.Path{name, "url"})
+	})
+}
+
+func (c *config) readSection(section document.Path, scope string) error {
+	names, err := c.doc.Keys(section)
+	if err != nil {
+		return err
+	}
+	for _, name := range names {
+		e := entry{name: name, scope: scope, path: section.With(name)}
+		data, err := c.doc.JSON(e.path)
+		if err != nil {
+			return err
+		}
+		e.decode(c.client, data)
+		c.entries = append(c.entries, e)
+	}
+	return nil
+}
+
+func (c *config) find(scope, name string) (entry, bool) {
+	i := slices.IndexFunc(c.entries, func(e entry) bool { return e.scope == scope && e.name == name })
+	if i < 0 {
+		return entry{}, false
+	}
+	return c.entries[i], true
+}

@@ -1,0 +1,91 @@
+package clients
+
+import (
+	"cmp"
+	"fmt"
+	"os/exec"
+	"slices"
+)
+
+// Connection is an entry that starts this home's servers.
+type Connection struct {
+	Client string `json:"client"`
+	File   string `json:"file"`
+	// Name is the entry's name in the file.
+	Name string `json:"name"`
+	// Project is the project in which the entry applies, if not in all.
+	Project string `json:"project,omitempty"`
+	// Servers are the servers that it names. A gateway may name none.
+	Servers []string `json:"servers"`
+
+	launcher launcher
+}
+
+// Connections lists our entries in the files that Files lists, and the files that
+// could not be read. It changes nothing.
+func (ed Editor) Connections(project string) ([]Connection, []Problem) {
+	var connections []Connection
+	var problems []Problem
+	for _, file := range ed.Files(project) {
+		c, err := load(file)
+		if err != nil {
+			problems = append(problems, file.problems(err)...)
+			continue
+		}
+		for _, e := range c.entries {
+			if l, isOurs := e.launcher(); isOurs && ed.owns(l) {
+				connections = append(connections, Connection{file.Client, file.Path, e.name, cmp.Or(e.scope, file.Project), l.servers, l})
+			}
+		}
+	}
+	return connections, problems
+}
+
+// Naming lists the entries that name a server.
+func (ed Editor) Naming(project, server string) []Connection {
+	connections, _ := ed.Connections(project)
+	return slices.DeleteFunc(connections, func(c Connection) bool { return !slices.Contains(c.Servers, server) })
+}
+
+// Dangling lists the entries that point nowhere: their program, their home or a
+// server that they name is gone. Files that can't be read are listed too. Known
+// reports whether the catalog has a name, as seen from a project.
+func (ed Editor) Dangling(project string, known func(project, server string) bool) []Problem {
+	connections, problems := ed.Connections(project)
+	for _, c := range connections {
+		if missing, hint := c.missing(func(server string) bool { return known(cmp.Or(c.Project, project), server) }); missing != "" {
+			problems = append(problems, Problem{Client: c.Client, File: c.File, Code: "dangling-entry", Hint: hint,
+				Message: fmt.Sprintf("the entry %q in %s names %s", c.Name, c.File, missing)})
+		}
+	}
+	return problems
+}
+
+func (c Connection) missing(known func(server string) bool) (what, hint string) {
+	if i := slices.IndexFunc(c.Servers, func(server string) bool { return !known(server) }); i >= 0 {
+		return "the server " + c.Servers[i] + ", which is not in the catalog",
+			fmt.Sprintf("Prepare it again, or take the entry out with: mcpprep disconnect --all %s", c.Servers[i])
+	}
+	hint = "Write the entry again with: mcpprep connect " + c.Client + " " + cmp.Or(c.launcher.server(), "--gateway")
+	if home := c.launcher.home; home != "" && !exists(home) {
+		return "the home " + home + ", which is gone", hint
+	}
+	if _, err := exec.LookPath(c.launcher.program); err == nil {
+		return "", ""
+	}
+	if c.launcher.program == "mcpprep" {
+		return "mcpprep, which is not on PATH", "Put mcpprep's directory on the PATH that the client starts with."
+	}
+	return "the program " + c.launcher.program + ", which is gone", hint
+}
+
+// Backups lists the copies that edits have left beside the files.
+func Backups(files []File) []Leftover {
+	var backups []Leftover
+	for _, file := range files {
+		if exists(file.Path + backupSuffix) {
+			backups = append(backups, Leftover{file.Path + backupSuffix, "a backup of " + file.Client + "'s file, which may hold secrets"})
+		}
+	}
+	return backups
+}

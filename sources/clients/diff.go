@@ -1,0 +1,42 @@
+package clients
+
+import (
+	"regexp"
+	"sync"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/mcpprep/mcpprep/internal/secret"
+	"github.com/mcpprep/mcpprep/sources/clients/internal/credential"
+)
+
+// A string, with the key that it stands under if that is right before it.
+var keyedString = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`([\w-]+)["']?\s*[:=]\s*(?:"((?:[^"\\\n]|\\.)*)"|'([^'\n]*)')`)
+})
+
+// diff shows the changed lines alone, since their neighbours are often secrets.
+// A changed line may hold one too, above all in a file that is one line long.
+func (c *config) diff() (string, error) {
+	before := string(c.saved)
+	diff, err := udiff.ToUnified(c.Path, c.Path, before, udiff.Lines(before, string(c.doc.Bytes())), 0)
+	if err != nil {
+		return "", err
+	}
+	var secrets []string
+	for _, match := range keyedString().FindAllStringSubmatch(diff, -1) {
+		if value := match[2] + match[3]; credential.Name(match[1]) || credential.Value(value) {
+			secrets = append(secrets, value)
+		}
+	}
+	for _, e := range c.entries {
+		secrets = append(secrets, secretArguments(e.words)...)
+	}
+	var values []string
+	for _, value := range secrets {
+		if !isScheme(c.withoutReferences(value)) && value != c.Path {
+			values = append(values, value)
+		}
+	}
+	return secret.Mask(diff, values), nil
+}

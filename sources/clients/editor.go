@@ -1,0 +1,116 @@
+package clients
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"path/filepath"
+
+	"github.com/mcpprep/mcpprep/internal/atomicfile"
+	"github.com/mcpprep/mcpprep/internal/fault"
+	"github.com/mcpprep/mcpprep/internal/filelock"
+)
+
+// Editor edits clients' files on behalf of one home.
+type Editor struct {
+	// Home keeps the records, and is named in a user's entries.
+	Home string
+	// Program is the absolute path of mcpprep, for a user's entries.
+	Program string
+	// Data is MCPPREP_DATA, where that is set.
+	Data string
+	// DryRun reports what would change, and writes nothing.
+	DryRun bool
+}
+
+// An edit changes a config and its record in memory. It may be called again, on
+// what a client wrote in the meantime.
+type edit func(*config, *record) ([]Change, error)
+
+const editAttempts = 3
+
+func (ed Editor) edit(ctx context.Context, file File, apply edit) (Report, error) {
+	if !ed.DryRun {
+		locks := filepath.Join(ed.Home, "locks")
+		if err := atomicfile.MkdirAll(locks); err != nil {
+			return Report{}, err
+		}
+		lock, err := filelock.Wait(ctx, filepath.Join(locks, "clients.lock"), filelock.Exclusive)
+		if err != nil {
+			return Report{}, err
+		}
+		defer lock.Close()
+	}
+	for range editAttempts {
+		if report, err := ed.attempt(file, apply); !errors.Is(err, errChangedMeanwhile) {
+			return report, err
+		}
+	}
+	return Report{}, fault.New(fault.Busy, "config-changing", "%s keeps writing %s, so mcpprep has left it as it is", file.Client, file.Path).
+		WithRetry().WithHint("Quit the client and try again.")
+}
+
+func (ed Editor) attempt(file File, apply edit) (Report, error) {
+	c, err := load(file)
+	if err != nil {
+		return Report{}, err
+	}
+	rec, err := ed.loadRecord(file)
+	if err != nil {
+		return Report{}, err
+	}
+	report := NewReport()
+	changes, err := apply(c, rec)
+	if err != nil {
+		return Report{}, err
+	}
+	report.Changes = append(report.Changes, changes...)
+	switch {
+	case c.doc == nil || bytes.Equal(c.doc.Bytes(), c.saved):
+		return report, nil
+	case ed.DryRun:
+		report.Diff, err = c.diff()
+		return report, err
+	}
+	return report, commit(c, rec)
+}
+
+// commit orders its two writes so that, wherever it is killed, an entry that
+// starts mcpprep has its way back on record.
+func commit(c *config, rec *record) error {
+	content := c.doc.Bytes()
+	if rec.isShrinking {
+		if rec.Created && len(content) == 0 {
+			content, rec.Created = nil, false
+		}
+		if err := replaceFile(c.Path, c.saved, content); err != nil {
+			return err
+		}
+		return rec.save()
+	}
+	rec.Created = rec.Created || c.saved == nil
+	if err := rec.save(); err != nil {
+		return err
+	}
+	return replaceFile(c.Path, c.saved, content)
+}
+
+// launcherFor names mcpprep in full in a user's file, since desktop clients have
+// another PATH and environment, and by name alone in a file that a team shares.
+func (ed Editor) launcherFor(file File, servers ...string) launcher {
+	if file.Project != "" {
+		return launcher{program: "mcpprep", servers: servers}
+	}
+	return launcher{program: ed.Program, home: ed.Home, servers: servers}
+}
+
+// owns reports whether an entry is this home's to change. So is one whose own
+// home is gone.
+func (ed Editor) owns(l launcher) bool {
+	if l.home == "" || !exists(l.home) {
+		return true
+	}
+	theirs, _ := filepath.EvalSymlinks(l.home)
+	ours, _ := filepath.EvalSymlinks(ed.Home)
+	return theirs == ours
+}

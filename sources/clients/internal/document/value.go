@@ -1,0 +1,85 @@
+package document
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Value is something to write: a String, a List or an Object.
+type Value interface{ isValue() }
+
+// String is a string value.
+type String string
+
+// List is a list of strings.
+type List []string
+
+// Object is an object, or a table, whose members keep their order.
+type Object []Member
+
+// Member is one key of an Object.
+type Member struct {
+	Key   string
+	Value Value
+}
+
+// verbatim is text that came out of a document and goes back as it was.
+type verbatim string
+
+func (String) isValue()   {}
+func (List) isValue()     {}
+func (Object) isValue()   {}
+func (verbatim) isValue() {}
+
+// nest wraps value in one object for each key.
+func nest(keys Path, value Value) Value {
+	if len(keys) == 0 {
+		return value
+	}
+	return Object{{keys[0], nest(keys[1:], value)}}
+}
+
+// oneLine spells a value in the forms that JSON and TOML share, leaving an
+// object's members to the syntax.
+func oneLine(value Value, member func(Member) string) string {
+	switch value := value.(type) {
+	case String:
+		return quote(string(value))
+	case List:
+		return "[" + quoteAll(value) + "]"
+	case Object:
+		members := make([]string, len(value))
+		for i, m := range value {
+			members[i] = member(m)
+		}
+		return "{ " + strings.Join(members, ", ") + " }"
+	default:
+		return string(value.(verbatim))
+	}
+}
+
+func quoteAll(items []string) string {
+	quoted := make([]string, len(items))
+	for i, item := range items {
+		quoted[i] = quote(item)
+	}
+	return strings.Join(quoted, ", ")
+}
+
+// quote uses only the escapes that JSON and TOML have in common.
+func quote(s string) string {
+	var b strings.Builder
+	b.WriteByte('"')
+	for _, r := range s {
+		switch {
+		case r == '"' || r == '\\':
+			b.WriteString(`\` + string(r))
+		case r < ' ' || r == 0x7f:
+			fmt.Fprintf(&b, `\u%04x`, r)
+		default:
+			b.WriteRune(r)
+		}
+	}
+	b.WriteByte('"')
+	return b.String()
+}

@@ -1,0 +1,158 @@
+package clients
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/mcpprep/mcpprep/internal/digest"
+	"github.com/mcpprep/mcpprep/sources/catalog"
+)
+
+// Survey is what adopt finds in some files.
+type Survey struct {
+	// Servers are those to prepare, each once however many entries start it.
+	Servers []Wanted
+
+	findings []finding
+	problems []Problem
+}
+
+// Wanted is a server that one or more entries start.
+type Wanted struct {
+	Server
+	// Repository is the git source that the definition's recipe is to come from.
+	Repository string
+	// IsNew is false for a name that the catalog has already.
+	IsNew bool
+	// OnDemand says that no entry has its client start the server unasked.
+	OnDemand bool
+
+	supplied Supplied
+}
+
+// A finding is one entry, and what is to become of it.
+type finding struct {
+	file    File
+	entry   entry
+	change  Change
+	reading reading
+}
+
+// Inspect reads the files and names each entry's server, reusing what the catalog
+// has. It runs nothing and uses no network. A file with a problem yields no servers.
+func Inspect(files []File, cataloged []Server) *Survey {
+	s := &Survey{}
+	for _, file := range files {
+		c, err := load(file)
+		if err != nil {
+			s.problems = append(s.problems, file.problems(err)...)
+			continue
+		}
+		for _, e := range c.entries {
+			s.findings = append(s.findings, s.inspect(c, e, cataloged))
+		}
+	}
+	return s
+}
+
+func (s *Survey) inspect(c *config, e entry, cataloged []Server) finding {
+	f := finding{file: c.File, entry: e, change: c.change(e, "", Skipped)}
+	l, isOurs := e.launcher()
+	r, err := c.understand(e)
+	switch {
+	case isOurs:
+		f.change.Action, f.change.Server, f.change.Reason = Unchanged, l.server(), "it starts mcpprep already"
+	case e.disabled:
+		f.change.Reason = "it is disabled"
+	case err != nil:
+		f.change.Reason = err.Error()
+	default:
+		wanted := s.want(c, e, r, cataloged)
+		f.reading, f.change.Server, f.change.Definition = r, wanted.Name, &wanted.Definition
+		f.change.Action = Adopted
+		if c.client.registry || c.client.keepsRemotes && r.definition.URL != "" {
+			f.change.Action, f.change.Reason = Imported, "mcpprep doesn't rewrite this entry"
+		}
+	}
+	return f
+}
+
+// want finds the server that an entry starts among those wanted or cataloged, or
+// else gives it a free name.
+func (s *Survey) want(c *config, e entry, r reading, cataloged []Server) Wanted {
+	wanted := Wanted{Server: Server{Definition: r.definition}, Repository: r.repository, IsNew: true, OnDemand: e.onDemand}
+	wanted.supplied = c.fillIn(r, cmp.Or(e.scope, c.Project))
+	if i := slices.IndexFunc(s.Servers, wanted.isServedBy); i >= 0 {
+		s.Servers[i].OnDemand = s.Servers[i].OnDemand && e.onDemand
+		return s.Servers[i]
+	}
+	taken := map[string]bool{}
+	for _, other := range s.Servers {
+		taken[other.Name] = true
+	}
+	for _, server := range cataloged {
+		taken[server.Name] = true
+		if known := (Wanted{Server: server}); wanted.IsNew && wanted.startsLike(known) {
+			known.supplied = wanted.supplied
+			if at := server.Definition.EnvClient; at != nil {
+				known.supplied, _ = supply(*at, "")
+			}
+			if wanted.isServedBy(known) {
+				wanted = known
+			}
+		}
+	}
+	if wanted.IsNew {
+		wanted.Name = freeName(e.name, c.Client, taken)
+	}
+	s.Servers = append(s.Servers, wanted)
+	return wanted
+}
+
+// isServedBy reports whether one probe proves both. Entries with other secrets
+// are other servers, which share an installation.
+func (w Wanted) isServedBy(other Wanted) bool {
+	sameValues := !slices.ContainsFunc(slices.Concat(w.Definition.EnvVars, w.Definition.OptionalEnvVars), func(name string) bool {
+		return w.supplied.Env[name] != other.supplied.Env[name]
+	})
+	return w.startsLike(other) && sameValues && slices.Equal(w.supplied.Args, other.supplied.Args)
+}
+
+// startsLike compares definitions, leaving aside what preparing adds to one. An
+// entry that names no version is content with any.
+func (w Wanted) startsLike(other Wanted) bool {
+	anyVersion := w.Definition.Installation != nil && w.Definition.Installation.Version == ""
+	essence := func(d catalog.Definition) string {
+		keepsArgs := d.EnvClient != nil && d.EnvClient.Args
+		d = withoutDefaultGraph(d)
+		d.EnvClient, d.Health, d.StartupTimeoutSec, d.ToolTimeoutSec = nil, nil, 0, 0
+		if d.Installation != nil {
+			recipe := *d.Installation
+			if recipe.Lock, recipe.Before, recipe.AllowScripts = "", "", false; anyVersion {
+				recipe.Version = ""
+			}
+			d.Installation = &recipe
+		}
+		return digest.JSON(d) + fmt.Sprint(keepsArgs)
+	}
+	return w.Repository == other.Repository && essence(w.Definition) == essence(other.Definition)
+}
+
+// freeName keeps as much of an entry's name as the catalog allows.
+func freeName(name, client string, taken map[string]bool) string {
+	words := strings.FieldsFunc(name, isNotWordRune)
+	base := cmp.Or(strings.Join(words, "-"), "server")
+	fit := func(suffix string) string { return base[:min(len(base), 64-len(suffix))] + suffix }
+	candidate := fit("")
+	for n := 1; taken[candidate]; n++ {
+		if candidate = fit("-" + client); n > 1 {
+			candidate = fit(fmt.Sprintf("-%s-%d", client, n))
+		}
+	}
+	return candidate
+}
+
+func (r reading) equal(other reading) bool { return reflect.DeepEqual(r, other) }
