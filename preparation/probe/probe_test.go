@@ -33,14 +33,14 @@ func pass(t *testing.T, config probe.Config) probe.Report {
 	return report
 }
 
-func fail(t *testing.T, config probe.Config, reason, words string) *fault.Error {
+func fail(t *testing.T, config probe.Config, reason, words string) string {
 	t.Helper()
 	_, err := probe.Run(t.Context(), config)
 	failure := fault.From(err)
 	if failure == nil || failure.Reason != reason || !strings.Contains(failure.Message, words) || failure.Hint == "" {
 		t.Fatalf("want %s saying %q, with a hint; got %#v", reason, words, failure)
 	}
-	return failure
+	return failure.Message
 }
 
 func TestPassingServers(t *testing.T) {
@@ -166,10 +166,10 @@ func TestSecretsAreHidden(t *testing.T) {
 		config.Health = &probe.Health{Tool: "structured", Arguments: json.RawMessage(`{"key":` + strconv.Quote(value) + `}`)}
 		return config
 	}
-	failure := fail(t, with("--exit", "--stderr=bad key "+value), "probe-exited", "bad key ***")
+	message := fail(t, with("--exit", "--stderr=bad key "+value), "probe-exited", "bad key ***")
 	report := pass(t, with("--banner="+value, "--instructions="+value, "--description=Uses "+value))
 	stored, err := json.Marshal(report)
-	if all := failure.Message + log.String() + string(stored); err != nil || strings.Contains(all, "s3cr3t") {
+	if all := message + log.String() + string(stored); err != nil || strings.Contains(all, "s3cr3t") {
 		t.Errorf("leaked (%v): %s", err, all)
 	}
 	if tool := report.Tools[0]; tool.Description() != "Uses ***" || !strings.Contains(string(tool.Raw), `"name":"echo"`) {
