@@ -18,7 +18,7 @@ const (
 	stopGrace = 10 * time.Second
 )
 
-// ErrCancelled, as the cause of a job's context ending, makes the job cancelled rather than interrupted.
+// ErrCancelled makes a job cancelled rather than interrupted, if it is why its context ended.
 var ErrCancelled = errors.New("the job was cancelled")
 
 // attempt does the work of a queued job, records how it ended, and releases its lock.

@@ -70,6 +70,7 @@ type fixture struct {
 	ctx    context.Context
 	server *redisserver.Server
 	dir    string
+	url    string
 }
 
 func setUp(t *testing.T, redisOptions ...string) *fixture {
@@ -77,13 +78,14 @@ func setUp(t *testing.T, redisOptions ...string) *fixture {
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
 	t.Cleanup(cancel)
 	f := &fixture{t: t, ctx: ctx, dir: t.TempDir(), server: redisserver.Start(t, redisOptions...)}
+	f.url = f.server.URL()
 	f.Queue = f.connect("submitter", testSecret)
 	return f
 }
 
 func (f *fixture) connect(home, secret string) *Queue {
 	f.t.Helper()
-	queue, err := Connect(f.ctx, Config{URL: f.server.URL(), Secret: secret, Home: filepath.Join(f.dir, home)})
+	queue, err := Connect(f.ctx, Config{URL: f.url, Secret: secret, Home: filepath.Join(f.dir, home)})
 	f.check(err)
 	f.t.Cleanup(func() { _ = queue.Close() })
 	return queue
@@ -96,7 +98,7 @@ type host struct {
 }
 
 func (f *fixture) launch(home, name string, env ...string) host {
-	h := host{t: f.t, process: exec.CommandContext(f.ctx, os.Args[0], "serve", f.server.URL(), filepath.Join(f.dir, home), name)}
+	h := host{t: f.t, process: exec.CommandContext(f.ctx, os.Args[0], "serve", f.url, filepath.Join(f.dir, home), name)}
 	h.process.Env = append(os.Environ(), env...)
 	output, _ := h.process.StdoutPipe()
 	h.output = bufio.NewScanner(output)
