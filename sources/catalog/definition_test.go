@@ -118,6 +118,7 @@ func TestInvalidDefinitionsAreRefusedByName(t *testing.T) {
 		{`{"command":"x","env_vars":["A"],"cwd":"${A:-${B}}"}`, "undeclared-variable", "${B}"},
 		{`{"command":"x","env":{"A":"1","B":"${A}"}}`, "undeclared-variable", "env.B"},
 		{`{"command":"x","args":["${env:HOME}"]}`, "invalid-definition", "args.0"},
+		{`{"command":"x","env_vars":["D"],"env_file":"${D}/.env"}`, "invalid-definition", "env_file"},
 		{`{"command":"x","args":["${index}"]}`, "invalid-definition", "${index}"},
 		{`{"command":"${installation}/x"}`, "invalid-definition", "${installation}"},
 		{`{"command":"x","health":{}}`, "invalid-definition", `"tool"`},

@@ -118,8 +118,11 @@ func (d Definition) checkTemplate(f field, declared map[string]bool) error {
 			return invalid("%q uses ${index}, but this kind of server has no index", f.name).WithHint(`Set "kind" to "indexed", or use ${data}.`)
 		case name == InstallationPlaceholder && d.Installation == nil:
 			return invalid(`%q uses ${installation}, but the definition has no "installation"`, f.name).WithHint("Write the path out.")
+		case f.name == "env_file" && !isPlaceholder(name):
+			return invalid(`"env_file" uses ${%s}, but it is read before any variable is known`, name).
+				WithHint("Write the path out, or start it with ~/, ${project} or ${data}.")
 		// Settings have no order, so one can't be built from another.
-		case !isPlaceholder(name) && !declared[name] && (!isSetting || strings.HasPrefix(f.name, "env")):
+		case !isPlaceholder(name) && !declared[name] && (!isSetting || strings.HasPrefix(f.name, "env.")):
 			return fault.New(fault.Invalid, "undeclared-variable", "%q uses ${%s}, which the definition doesn't declare", f.name, name).
 				WithHint(`Add %s to "env_vars" or "optional_env_vars" (--env %[1]s), or write $${%[1]s} to pass it on as text.`, name)
 		}

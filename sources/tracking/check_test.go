@@ -170,7 +170,7 @@ func TestWhatAnUpdateOfAllLeavesAlone(t *testing.T) {
 		{tracked("npm:p", catalog.Check), "", ""},
 		{tracked("npm:p@next", catalog.Check), "", "next"},
 		{tracked("npm:p@~1.2", catalog.Off), "tracking is off", "~1.2"},
-		{tracked("npm:p@1.0.0", catalog.Check), "you asked for exactly 1.0.0", ""},
+		{tracked("npm:p@1.0.0", catalog.Check), "you asked for an exact version", ""},
 		{tracked("npm:p@1.0.0", catalog.Auto), "", ""},
 		{catalog.Tracked{Publisher: "acme"}, "acme sets its version", ""},
 	} {

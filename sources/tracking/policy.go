@@ -52,7 +52,7 @@ func Pinned(server catalog.Tracked) string {
 	case server.Publisher != "" && server.Publisher != catalog.ImportPublisher:
 		return server.Publisher + " sets its version"
 	case ok && asked.Exact() && server.Tracking.Range == "":
-		return "you asked for exactly " + asked.Version
+		return "you asked for an exact version"
 	}
 	return ""
 }
