@@ -16,7 +16,9 @@ func (ed Editor) Disconnect(ctx context.Context, files []File, names []string) (
 		if !wasAdopted {
 			return []Change{c.change(e, l.server(), Removed)}, c.doc.Delete(e.path)
 		}
-		return []Change{c.change(e, l.server(), Restored)}, c.restore(e, l, found)
+		change := c.change(e, l.server(), Restored)
+		change.Reason = graphNote(e, found)
+		return []Change{change}, c.restore(e, l, found)
 	})
 }
 

@@ -23,6 +23,9 @@ type Offered func(project string, selection Gateway) ([]Server, error)
 func (ed Editor) Eject(ctx context.Context, files []File, names []string, offered Offered) (Report, error) {
 	return ed.withdraw(ctx, files, names, func(c *config, rec *record, e entry, l launcher) ([]Change, error) {
 		servers, err := offered(cmp.Or(e.scope, c.Project), Gateway{Names: l.servers, Profile: l.profile})
+		for i := range servers {
+			servers[i].Definition = withGraphPath(servers[i].Definition)
+		}
 		before, originals := *c.doc, slices.Clone(rec.Originals)
 		var changes []Change
 		switch {

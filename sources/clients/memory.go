@@ -8,11 +8,13 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/mcpprep/mcpprep/internal/atomicfile"
 	"github.com/mcpprep/mcpprep/sources/catalog"
+	"github.com/mcpprep/mcpprep/sources/clients/internal/document"
 )
 
 // The official memory server keeps its graph beside its code unless it is given
@@ -26,17 +28,28 @@ const (
 // keepsGraphBesideCode reports whether a definition is of that server, with no path of its own.
 func keepsGraphBesideCode(d catalog.Definition) bool {
 	path := d.Env[memoryVariable]
-	isDeclared := strings.Contains(fmt.Sprint(d.EnvVars, d.OptionalEnvVars), memoryVariable)
+	isDeclared := slices.Contains(slices.Concat(d.EnvVars, d.OptionalEnvVars), memoryVariable)
 	return d.Installation != nil && d.Installation.Package == memoryPackage && !isDeclared && !filepath.IsAbs(path)
 }
 
-// withoutDefaultGraph drops the path that preparing gives that server.
-func withoutDefaultGraph(d catalog.Definition) catalog.Definition {
-	if d.Env[memoryVariable] == "${data}/"+memoryFile {
-		d.Env = maps.Clone(d.Env)
-		delete(d.Env, memoryVariable)
+// withGraphPath spells out the path that mcpprep gives that server at launch, so
+// that an ejected entry goes on with the same graph.
+func withGraphPath(d catalog.Definition) catalog.Definition {
+	if keepsGraphBesideCode(d) && d.Env[memoryVariable] == "" {
+		env := map[string]string{memoryVariable: "${data}/" + memoryFile}
+		maps.Copy(env, d.Env)
+		d.Env = env
 	}
 	return d
+}
+
+// graphNote warns that an entry's original will look for its graph in npm's cache again.
+func graphNote(e entry, found original) string {
+	isMemory := slices.ContainsFunc(found.Undo, func(undo document.Undo) bool { return strings.Contains(undo.Source, memoryPackage) })
+	if !isMemory || filepath.IsAbs(e.env[memoryVariable]) {
+		return ""
+	}
+	return "it is back on npx's graph; what it has learnt since stays in mcpprep's data directory for " + found.Server
 }
 
 // carryGraph copies the graph into the server's data directory, unless one is

@@ -127,7 +127,6 @@ func (w Wanted) startsLike(other Wanted) bool {
 	anyVersion := w.Definition.Installation != nil && w.Definition.Installation.Version == ""
 	essence := func(d catalog.Definition) string {
 		keepsArgs := d.EnvClient != nil && d.EnvClient.Args
-		d = withoutDefaultGraph(d)
 		d.EnvClient, d.Health, d.StartupTimeoutSec, d.ToolTimeoutSec = nil, nil, 0, 0
 		if d.Installation != nil {
 			recipe := *d.Installation
