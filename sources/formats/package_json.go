@@ -1,0 +1,136 @@
+package formats
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/mcpprep/mcpprep/installations"
+)
+
+type packageJSON struct {
+	Name, Version, Description, MCPName scalar
+	Private                             scalar
+	// Bin is one path, or paths by name. Workspaces is a list, or an object with one.
+	Bin, Workspaces               jsontext.Value
+	Dependencies, DevDependencies map[string]jsontext.Value
+}
+
+func readPackageJSON(tree Tree, file string, data []byte) ([]Server, error) {
+	var manifest packageJSON
+	if err := decodeObject(file, data, &manifest); err != nil {
+		return nil, err
+	}
+	programs, err := manifest.programs()
+	if err != nil {
+		return nil, fmt.Errorf(`%s: "bin" is neither a path nor paths by name`, file)
+	}
+	dir := path.Dir(file)
+	locked := len(programs) > 0 && tree.Digest != "" && isLocked(tree, dir)
+	var servers []Server
+	for _, program := range slices.Sorted(maps.Keys(programs)) {
+		server := Server{
+			Label: program, Name: cmp.Or(string(manifest.Name), program), Version: string(manifest.Version),
+			Description: string(manifest.Description), Doubtful: !manifest.usesMCP(),
+		}
+		if len(programs) > 1 {
+			server.Program = program
+		}
+		recipe := &installations.Recipe{Type: "npm", Package: string(manifest.Name), Version: server.Version, Bin: program}
+		server.Definition.Installation = recipe
+		switch {
+		case locked:
+			recipe.Type, recipe.Source, recipe.Path = "node-source", tree.Digest, recipePath(file)
+			if !tree.has(dir, programs[program]) {
+				server.note("%s has to be built, which needs --allow-scripts", programs[program])
+			}
+		case manifest.Private == "true" || manifest.Name == "":
+			server.refuse("it has no package-lock.json to build from, and is not published")
+		default:
+			server.guessPublished("there is no package-lock.json to build from")
+		}
+		servers = append(servers, server)
+	}
+	return servers, nil
+}
+
+// guessPublished offers the package of the source's name, which anyone may have published.
+func (s *Server) guessPublished(why string) {
+	recipe := s.Definition.Installation
+	if isUnfilled(recipe.Version) {
+		recipe.Version = ""
+	}
+	s.Guessed = true
+	s.note("%s, so this is the %s package of the same name, which may be someone else's", why, recipe.Type)
+}
+
+func (p packageJSON) programs() (map[string]string, error) {
+	var programs map[string]string
+	switch p.Bin.Kind() {
+	case 0:
+		return nil, nil
+	case '"':
+		var only string
+		err := json.Unmarshal(p.Bin, &only)
+		return map[string]string{path.Base(string(p.Name)): only}, err
+	}
+	err := json.Unmarshal(p.Bin, &programs)
+	return programs, err
+}
+
+func (p packageJSON) usesMCP() bool {
+	names := slices.AppendSeq(slices.Collect(maps.Keys(p.Dependencies)), maps.Keys(p.DevDependencies))
+	return p.MCPName != "" || slices.ContainsFunc(names, func(name string) bool {
+		return strings.HasPrefix(name, "@modelcontextprotocol/") || name == "fastmcp" || name == "mcp-framework"
+	})
+}
+
+// isLocked reports whether npm has a lock for the package in dir: its own, or that of a workspace it is part of.
+func isLocked(tree Tree, dir string) bool {
+	for root := dir; ; root = path.Dir(root) {
+		hasLock := tree.has(root, "package-lock.json") || tree.has(root, "npm-shrinkwrap.json")
+		if hasLock && (root == dir || readPackageIn(tree, root).hasWorkspace(strings.TrimPrefix(dir, root+"/"))) {
+			return true
+		}
+		if root == "." {
+			return false
+		}
+	}
+}
+
+func (p packageJSON) hasWorkspace(dir string) bool {
+	var workspaces struct{ Packages []string }
+	if decode("workspaces", p.Workspaces, &workspaces.Packages) != nil && decode("workspaces", p.Workspaces, &workspaces) != nil {
+		return false
+	}
+	member := false
+	for _, pattern := range workspaces.Packages {
+		pattern, excludes := strings.CutPrefix(pattern, "!")
+		pattern = path.Clean(pattern)
+		matches, _ := path.Match(pattern, dir)
+		if prefix, _, deep := strings.Cut(pattern, "**"); matches || deep && strings.HasPrefix(dir, prefix) {
+			member = !excludes
+		}
+	}
+	return member
+}
+
+func lacksNodeModules(tree Tree, dir string) bool {
+	return len(readPackageIn(tree, dir).Dependencies) > 0 && !tree.has(dir, "node_modules")
+}
+
+// readPackageIn gives an empty package for a missing or broken file, which is reported when it is read for itself.
+func readPackageIn(tree Tree, dir string) packageJSON {
+	var manifest packageJSON
+	file := path.Join(dir, "package.json")
+	if data, err := tree.read(file); err != nil || decodeObject(file, data, &manifest) != nil {
+		return packageJSON{}
+	}
+	return manifest
+}

@@ -1,0 +1,75 @@
+package formats
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"github.com/mcpprep/mcpprep/installations"
+)
+
+type pyproject struct {
+	Project struct {
+		pythonPackage
+		Dependencies []string
+	}
+	// Poetry had a table of its own before it took up the standard one.
+	Tool struct {
+		Poetry struct {
+			pythonPackage
+			Dependencies map[string]any
+		}
+	}
+}
+
+type pythonPackage struct {
+	Name, Version, Description string
+	Scripts                    map[string]any
+}
+
+func readPyproject(tree Tree, file string, data []byte) ([]Server, error) {
+	var manifest pyproject
+	if err := toml.Unmarshal(data, &manifest); err != nil {
+		if located, ok := errors.AsType[*toml.DecodeError](err); ok {
+			line, _ := located.Position()
+			return nil, fmt.Errorf("%s, line %d: %w", file, line, err)
+		}
+		return nil, fmt.Errorf("%s: %w", file, err)
+	}
+	project, poetry := manifest.Project, manifest.Tool.Poetry
+	programs := slices.Compact(slices.Sorted(slices.Values(
+		slices.AppendSeq(slices.Collect(maps.Keys(project.Scripts)), maps.Keys(poetry.Scripts)))))
+	usesMCP := slices.ContainsFunc(slices.AppendSeq(project.Dependencies, maps.Keys(poetry.Dependencies)), isMCPRequirement)
+	var servers []Server
+	for _, program := range programs {
+		server := Server{
+			Label: program, Name: cmp.Or(project.Name, poetry.Name), Version: cmp.Or(project.Version, poetry.Version),
+			Description: cmp.Or(project.Description, poetry.Description), Doubtful: !usesMCP,
+		}
+		if len(programs) > 1 {
+			server.Program = program
+		}
+		recipe := &installations.Recipe{Type: "pypi", Package: server.Name, Version: server.Version, Bin: program}
+		server.Definition.Installation = recipe
+		if tree.Digest == "" {
+			server.guessPublished("the file comes without its code")
+		} else {
+			recipe.Type, recipe.Source, recipe.Path = "python-source", tree.Digest, recipePath(file)
+		}
+		servers = append(servers, server)
+	}
+	return servers, nil
+}
+
+func isMCPRequirement(requirement string) bool {
+	name := strings.ToLower(strings.TrimSpace(requirement))
+	if end := strings.IndexAny(name, " [<>=!~;@("); end >= 0 {
+		name = name[:end]
+	}
+	return name == "mcp" || name == "fastmcp"
+}

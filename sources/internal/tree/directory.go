@@ -1,0 +1,92 @@
+package tree
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// FromDirectory lists a working directory without what git would not hand out
+// either: history, installed dependencies, caches and files of secrets. It also
+// leaves out the directory home, which may lie within.
+func FromDirectory(ctx context.Context, root, home string) (*Tree, error) {
+	listed := new(Tree)
+	homeInfo, _ := os.Stat(home)
+	err := filepath.WalkDir(root, func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || name == root {
+			return err
+		}
+		info, err := entry.Info()
+		switch {
+		case err != nil:
+			return err
+		case info.IsDir() && (isLocalState(name) || os.SameFile(info, homeInfo)):
+			return filepath.SkipDir
+		case info.IsDir():
+			return ctx.Err()
+		case isLocalState(name) || holdsSecrets(name):
+			return nil
+		}
+		return listed.addLocal(root, name, info)
+	})
+	return listed, err
+}
+
+// addLocal passes over sockets, pipes and devices.
+func (t *Tree) addLocal(root, name string, info fs.FileInfo) error {
+	relative, err := filepath.Rel(root, name)
+	if err != nil {
+		return err
+	}
+	file := File{Path: filepath.ToSlash(relative), Mode: info.Mode(), Size: info.Size()}
+	switch info.Mode().Type() {
+	case 0:
+		file.Open = func() (io.ReadCloser, error) { return os.Open(name) }
+	case fs.ModeSymlink:
+		target, err := os.Readlink(name)
+		if err != nil {
+			return err
+		}
+		file.Size, file.Open = int64(len(target)), opener(target)
+	default:
+		return nil
+	}
+	return t.Add(file)
+}
+
+func isLocalState(name string) bool {
+	switch filepath.Base(name) {
+	case ".git", ".hg", ".jj", ".venv", ".tox", ".direnv", "__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".DS_Store":
+		return true
+	case "node_modules":
+		// An unpacked bundle is made of its dependencies.
+		return !contains(filepath.Join(filepath.Dir(name), "manifest.json"), "mcp_config")
+	case "venv", "env":
+		return contains(filepath.Join(name, "pyvenv.cfg"), "home")
+	}
+	return false
+}
+
+func holdsSecrets(name string) bool {
+	switch base := filepath.Base(name); {
+	case base == ".npmrc":
+		return contains(name, "_auth") || contains(name, "_password")
+	case strings.HasPrefix(base, ".env."):
+		return !slices.Contains([]string{".example", ".sample", ".template"}, filepath.Ext(base))
+	default:
+		return slices.Contains([]string{".env", ".envrc", ".netrc", ".pypirc"}, base)
+	}
+}
+
+func contains(name, word string) bool {
+	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() || info.Size() > 1<<20 {
+		return false
+	}
+	data, _ := os.ReadFile(name)
+	return bytes.Contains(data, []byte(word))
+}

@@ -1,0 +1,82 @@
+package sources
+
+import (
+	"cmp"
+	"encoding/base64"
+	"net/url"
+	"os"
+	"strings"
+
+	"github.com/mcpprep/mcpprep/internal/digest"
+	"github.com/mcpprep/mcpprep/internal/fault"
+)
+
+// loginPrefix starts the variable in which a URL's login reaches a worker. The
+// rest of the name is the location's digest, so no other source is sent it.
+const loginPrefix = "MCPPREP_SOURCE_PASSWORD_"
+
+// Environ returns the variables in which a process that gets String, which
+// has no credentials, finds those that were typed.
+func (s Spec) Environ() []string {
+	if s.login == nil {
+		return nil
+	}
+	return []string{s.loginVariable() + "=" + s.login.String()}
+}
+
+func (s Spec) loginVariable() string {
+	return loginPrefix + strings.ToUpper(digest.Short(digest.Bytes([]byte(s.Location))))
+}
+
+// login returns the credentials for a source, or nil if there are none.
+func (f Finder) login(spec Spec) (*url.Userinfo, error) {
+	if spec.login != nil {
+		return spec.login, nil
+	}
+	if passed, err := url.Parse("//" + os.Getenv(spec.loginVariable()) + "@host"); err == nil && passed.User.String() != "" {
+		return passed.User, nil
+	}
+	token, err := f.token()
+	switch {
+	case err != nil:
+		return nil, err
+	case token != "":
+	case strings.HasPrefix(spec.Location, "https://github.com/"):
+		token = cmp.Or(os.Getenv("GH_TOKEN"), os.Getenv("GITHUB_TOKEN"))
+	case strings.HasPrefix(spec.Location, "https://gitlab.com/"):
+		token = os.Getenv("GITLAB_TOKEN")
+	}
+	if token == "" {
+		return nil, nil
+	}
+	// GitHub and GitLab take any user with a token; other hosts get theirs as USER:TOKEN.
+	if user, password, hasUser := strings.Cut(token, ":"); hasUser {
+		return url.UserPassword(user, password), nil
+	}
+	return url.UserPassword("x-access-token", token), nil
+}
+
+func (f Finder) token() (string, error) {
+	token := strings.TrimSpace(os.Getenv(f.TokenEnv))
+	if f.TokenEnv != "" && token == "" {
+		// Its name is not repeated, in case the token itself was given.
+		return "", fault.New(fault.Invalid, "missing-env", "the variable that --token-env names is not set").
+			WithHint("Export the token, and give the variable's name.")
+	}
+	return token, nil
+}
+
+func basic(login *url.Userinfo) string {
+	if login == nil {
+		return ""
+	}
+	password, _ := login.Password()
+	return "Basic " + base64.StdEncoding.EncodeToString([]byte(login.Username()+":"+password))
+}
+
+func bearer(token string) string {
+	if token == "" {
+		return ""
+	}
+	return "Bearer " + token
+}
