@@ -193,6 +193,9 @@ func (s *Store) swap(ctx context.Context, tx *sql.Tx, change Change) (Entry, err
 	if _, err := editTracking(ctx, tx, next, func(t *Tracking) { t.follow(current, next, change.Cause, s.now()) }); err != nil {
 		return Entry{}, err
 	}
+	if err := advanceImport(ctx, tx, next, change.Cause); err != nil {
+		return Entry{}, err
+	}
 	return next, s.record(ctx, tx, next, change.Cause)
 }
 

@@ -196,3 +196,20 @@ func (m *Managed) receiveAgain(edition Edition) (OfferOutcome, error) {
 	}
 	return OfferUnchanged, nil
 }
+
+// advanceImport moves an imported server's baseline along with an update: the
+// new release came from the same source, so it is no change of the user's.
+func advanceImport(ctx context.Context, tx *sql.Tx, entry Entry, cause Cause) error {
+	if entry.Scope != "" || cause != CauseUpdate && cause != CauseAuto && cause != CauseApprove {
+		return nil
+	}
+	managed, err := findManaged(ctx, tx, ImportPublisher, entry.Name)
+	recipe, baseline := entry.Definition.Installation, &managed.Baseline
+	if err != nil || recipe == nil || !samePackage(baseline.Definition, entry.Definition) {
+		return err
+	}
+	moved := baseline.Definition.Installation
+	moved.Version, moved.Source, moved.Lock, moved.Before = recipe.Version, recipe.Source, recipe.Lock, recipe.Before
+	baseline.Revision = baseline.Definition.Revision()
+	return managed.save(ctx, tx)
+}

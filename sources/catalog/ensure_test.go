@@ -111,11 +111,15 @@ func TestImportsFollowTheSameRules(t *testing.T) {
 	s, _ := newStore(t)
 	ctx := t.Context()
 	must(s.Import(ctx, "s", release(t, "1.0.0"), "./here"))
+	accept(t, s, "1.5.0", CauseUpdate)
 	second := must(s.Import(ctx, "s", release(t, "2.0.0"), "./here"))
 	must(s.Configure(ctx, "", "s", []byte(`{"args":["mine"]}`), second.Revision))
 	third := must(s.Import(ctx, "s", release(t, "3.0.0"), "./here"))
 	if second.Outcome != OfferUpdated || third.Outcome != OfferHeld || third.Definition.Version() != "2.0.0" || third.Spec != "./here" {
 		t.Errorf("got %s, then %s", second.Outcome, encode(third))
+	}
+	if tracked := must(s.Tracked(ctx, "", "s")); !tracked.NeedsReview || tracked.Publisher != ImportPublisher {
+		t.Errorf("tracked as %s", encode(tracked))
 	}
 	_, err := s.Import(ctx, "s", parse(t, `{"installation":{"type":"npm","package":"another"}}`), "./there")
 	wantReason(t, err, "name-taken")

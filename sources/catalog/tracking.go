@@ -71,12 +71,23 @@ type Release struct {
 type Held struct {
 	Version    string     `json:"version"`
 	Definition Definition `json:"definition"`
-	// Reason is tools-changed or user-data.
-	Reason  string       `json:"reason"`
-	Changes []ToolChange `json:"changes,omitempty"`
+	Reason     HoldReason `json:"reason"`
+	// ToolsDigest covers the tools that approving would pin.
+	ToolsDigest string       `json:"tools_digest"`
+	Changes     []ToolChange `json:"changes,omitempty"`
 	// Files are the user's, in the generation that the update would leave behind.
 	Files []string `json:"files,omitempty"`
 }
+
+// HoldReason says why an update waits for a person.
+type HoldReason string
+
+// The reasons for a hold.
+const (
+	ToolsChanged HoldReason = "tools-changed" // a tool was added, removed or changed
+	ToolsUnknown HoldReason = "tools-unknown" // the accepted definition was never probed, so there is nothing to compare with
+	UserData     HoldReason = "user-data"     // the server keeps files beside its code
+)
 
 // ToolChange is one difference between the accepted definition's tools and a held one's.
 type ToolChange struct {
@@ -89,8 +100,10 @@ type ToolChange struct {
 type Tracked struct {
 	Entry
 	Tracking Tracking `json:"tracking"`
-	// Publisher is set if one supplies the entry.
-	Publisher string `json:"publisher,omitempty"`
+	// Publisher and Server are set if a publisher supplies the entry, and NeedsReview if its change is waiting.
+	Publisher   string `json:"publisher,omitempty"`
+	Server      string `json:"server,omitempty"`
+	NeedsReview bool   `json:"needs_review,omitempty"`
 }
 
 // MinAge is how old a release must be before auto takes it.
@@ -99,13 +112,13 @@ func (t Tracking) MinAge() time.Duration { return time.Duration(t.MinAgeSec) * t
 // HasFailed reports whether a version was tried unattended, and failed.
 func (t Tracking) HasFailed(version string) bool { return slices.Contains(t.Failed, version) }
 
-const selectTracked = `SELECT scope, name, revision, definition, spec, enabled, coalesce(t.record, '{}'),
-	coalesce((SELECT publisher FROM publishers p WHERE scope = '' AND p.name = e.name), '')
-	FROM entries e LEFT JOIN tracking t USING (scope, name) `
+const selectTracked = `SELECT scope, e.name, revision, definition, spec, enabled, coalesce(t.record, '{}'),
+	coalesce(publisher, ''), coalesce(server, ''), p.record -> 'incoming' IS NOT NULL
+	FROM entries e LEFT JOIN tracking t USING (scope, name) LEFT JOIN publishers p ON scope = '' AND p.name = e.name `
 
 // Tracked returns one entry with its tracking.
 func (s *Store) Tracked(ctx context.Context, scope, name string) (Tracked, error) {
-	tracked, err := first(list(ctx, s, scanTracked, selectTracked+`WHERE scope = ? AND name = ?`, scope, name))
+	tracked, err := first(list(ctx, s, scanTracked, selectTracked+`WHERE scope = ? AND e.name = ?`, scope, name))
 	if err == nil && tracked.Name == "" {
 		return Tracked{}, unknownServer(name)
 	}
@@ -114,7 +127,7 @@ func (s *Store) Tracked(ctx context.Context, scope, name string) (Tracked, error
 
 // AllTracked is All, with each entry's tracking.
 func (s *Store) AllTracked(ctx context.Context) ([]Tracked, error) {
-	return list(ctx, s, scanTracked, selectTracked+`ORDER BY scope, name`)
+	return list(ctx, s, scanTracked, selectTracked+`ORDER BY scope, e.name`)
 }
 
 // EditTracking changes an entry's tracking in one transaction. change sees the entry as it stands then.
@@ -127,7 +140,7 @@ func (s *Store) EditTracking(ctx context.Context, scope, name string, change fun
 }
 
 func editTracking(ctx context.Context, tx *sql.Tx, entry Entry, change func(*Tracking)) (Tracked, error) {
-	tracked, err := first(collect(ctx, tx, scanTracked, selectTracked+`WHERE scope = ? AND name = ?`, entry.Scope, entry.Name))
+	tracked, err := first(collect(ctx, tx, scanTracked, selectTracked+`WHERE scope = ? AND e.name = ?`, entry.Scope, entry.Name))
 	if err != nil {
 		return Tracked{}, err
 	}
@@ -166,7 +179,7 @@ func (t *Tracking) follow(before, after Entry, cause Cause, now time.Time) {
 
 func scanTracked(rows *sql.Rows) (t Tracked, err error) {
 	var definition, record []byte
-	if err := rows.Scan(&t.Scope, &t.Name, &t.Revision, &definition, &t.Spec, &t.Enabled, &record, &t.Publisher); err != nil {
+	if err := rows.Scan(&t.Scope, &t.Name, &t.Revision, &definition, &t.Spec, &t.Enabled, &record, &t.Publisher, &t.Server, &t.NeedsReview); err != nil {
 		return Tracked{}, err
 	}
 	t.Tracking = Tracking{Mode: Check, MinAgeSec: int64(defaultMinAge / time.Second)}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/mcpprep/mcpprep/installations"
 	"github.com/mcpprep/mcpprep/internal/fault"
+	"github.com/mcpprep/mcpprep/sources"
 	"github.com/mcpprep/mcpprep/sources/catalog"
 )
 
@@ -17,9 +18,9 @@ type Checker struct {
 	Catalog *catalog.Store
 	// Lookup finds the release that a package's recipe selects.
 	Lookup func(context.Context, installations.Recipe) (installations.Release, error)
-	// Recapture returns the recipe that an entry's source gives today.
-	Recapture func(context.Context, catalog.Entry) (installations.Recipe, error)
-	Now       func() time.Time
+	// Finder captures repositories, directories and bundles anew.
+	Finder sources.Finder
+	Now    func() time.Time
 }
 
 // Candidate is a server's definition with a newer release in it.
@@ -81,7 +82,7 @@ func note(t *catalog.Tracking, newest *Candidate, outOfRange string, now time.Ti
 
 func (c Checker) ask(ctx context.Context, server catalog.Tracked) (newest *Candidate, outOfRange string, err error) {
 	if server.Definition.Installation.Source != "" {
-		recipe, err := c.Recapture(ctx, server.Entry)
+		recipe, err := c.recapture(ctx, server.Entry)
 		if err != nil {
 			return nil, "", err
 		}
