@@ -1,6 +1,7 @@
 package installations
 
 import (
+	"archive/zip"
 	"bytes"
 	"context"
 	"fmt"
@@ -9,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpprep/mcpprep/installations/internal/archive"
+	"github.com/mcpprep/mcpprep/internal/fault"
 	"github.com/mcpprep/mcpprep/internal/process"
 	"github.com/mcpprep/mcpprep/internal/text"
 )
@@ -69,6 +72,30 @@ func (b *build) givenLock() ([]byte, error) {
 	b.installed.Lock = artifact.Digest
 	b.needs(artifact.Digest)
 	return text.ReadFile(artifact.Path, maxLock)
+}
+
+func invalidLock(recipe Recipe) error {
+	return fault.New(fault.Failed, "invalid-lock", "artifact %s is not a lock for %s", recipe.Lock, recipe.label()).
+		WithHint("Clear the installation's lock, so that its dependencies are resolved anew.")
+}
+
+// unpackSource extracts the part of the recipe's source that lies in the directory under.
+func (b *build) unpackSource(under, into string) error {
+	source, err := b.installer.openSource(b.recipe)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	b.needs(b.recipe.Source)
+	return archive.Unpack(&source.Reader, under, into)
+}
+
+func (i *Installer) openSource(recipe Recipe) (*zip.ReadCloser, error) {
+	artifact, err := i.Store.Artifact(recipe.Source)
+	if err != nil {
+		return nil, err
+	}
+	return archive.Open(artifact.Path)
 }
 
 func (b *build) setup(ctx context.Context) error {

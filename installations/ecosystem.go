@@ -31,5 +31,11 @@ type locker interface {
 }
 
 var ecosystems = map[string]ecosystem{
-	"npm": npmPackage{},
+	"npm":           npmPackage{},
+	"node-source":   nodeSource{},
+	"pypi":          pypiPackage{},
+	"python-source": pythonSource{},
+	"go":            goPackage{},
+	"mcpb":          bundle{},
+	"oci":           image{},
 }

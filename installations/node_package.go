@@ -71,6 +71,16 @@ func (m packageJSON) bins(dir string) map[string]string {
 	return bins
 }
 
+// built reports whether all the package's programs exist.
+func (m packageJSON) built(dir string) bool {
+	for _, file := range m.bins(dir) {
+		if !exists(file) {
+			return false
+		}
+	}
+	return true
+}
+
 // nodeEntry starts the package in packageDir, whose dependencies were installed in root.
 func nodeEntry(recipe Recipe, node Runtime, root, packageDir string) (Entry, error) {
 	manifest, err := readPackageJSON(packageDir)

@@ -70,9 +70,6 @@ var npmChatter = []string{
 }
 
 func explainNpm(err error, verb string, recipe Recipe) error {
-	if err == nil {
-		return nil
-	}
 	versions := "npm view " + recipe.Package + " versions lists what is published."
 	if recipe.Before != "" {
 		versions = "Try a later --before. " + versions
@@ -90,18 +87,11 @@ func explainNpm(err error, verb string, recipe Recipe) error {
 			phrases: []string{"code E401", "code E403", "code ENEEDAUTH"}, reason: "registry-refused",
 			finding: "the registry refused the request", hint: "Run npm login, or check the token in ~/.npmrc.",
 		},
-		symptom{
-			phrases: []string{
-				"code ECONN", "code ENOTFOUND", "code EAI_AGAIN", "code ETIMEDOUT", "code ERR_SOCKET_TIMEOUT", "code EIDLETIMEOUT",
-				"code ENETUNREACH", "code EHOSTUNREACH", "code FETCH_ERROR", "code ENOTCACHED", "code E429", "code E50", "_CERT", "code CERT_",
-			},
-			reason: "registry-unreachable", finding: "the registry can't be reached", retry: true,
-			hint: "Check the network and npm's settings (npm ping), then try again.",
-		},
-		symptom{
-			phrases: []string{"code EINTEGRITY"}, reason: "digest-mismatch", finding: "a download doesn't match its recorded digest",
-			hint: "A package changed after it was locked. Find out why before you prepare it without the lock.",
-		},
+		unreachable("npm's settings (npm ping)",
+			"code ECONN", "code ENOTFOUND", "code EAI_AGAIN", "code ETIMEDOUT", "code ERR_SOCKET_TIMEOUT", "code EIDLETIMEOUT",
+			"code ENETUNREACH", "code EHOSTUNREACH", "code FETCH_ERROR", "code ENOTCACHED", "code E429", "code E50",
+			"code SELF_SIGNED_CERT", "code DEPTH_ZERO_SELF_SIGNED", "code UNABLE_TO_", "code CERT_"),
+		digestMismatch("A package changed after it was locked. Find out why before you prepare it without the lock.", "code EINTEGRITY"),
 		symptom{
 			phrases: []string{"code EBADPLATFORM"}, reason: "unsupported-platform", finding: "it is not made for this system",
 			hint: "Its README should say which systems it runs on.",

@@ -8,7 +8,6 @@ import (
 	"path"
 	"strings"
 
-	"github.com/mcpprep/mcpprep/internal/fault"
 	"github.com/mcpprep/mcpprep/internal/text"
 )
 
@@ -64,8 +63,7 @@ const placeholderHost = "registry.invalid"
 func addressedNpmLock(data []byte, recipe Recipe) ([]byte, error) {
 	var lock npmLock
 	if json.Unmarshal(data, &lock) != nil || lock.Packages["node_modules/"+recipe.Package]["version"] != recipe.Version {
-		return nil, fault.New(fault.Failed, "invalid-lock", "artifact %s is not an npm lock for %s", recipe.Lock, recipe.label()).
-			WithHint("Clear the installation's lock, so that its dependencies are resolved anew.")
+		return nil, invalidLock(recipe)
 	}
 	for location, entry := range lock.Packages {
 		if entry["resolved"] == nil && entry["integrity"] != nil {

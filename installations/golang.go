@@ -1,0 +1,129 @@
+package installations
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"os"
+	"path"
+	"path/filepath"
+	goruntime "runtime"
+	"strings"
+	"time"
+
+	"github.com/Masterminds/semver/v3"
+)
+
+// goPackage compiles a main package. A module's version fixes its dependencies, so there is no lock.
+type goPackage struct{}
+
+func (goPackage) validate(r Recipe) error {
+	host, _, _ := strings.Cut(r.Package, "/")
+	if !isWord(r.Package, "./_~+-") || !strings.Contains(host, ".") || strings.Contains(r.Package, "...") || path.Clean(r.Package) != r.Package {
+		return invalid("Write it like example.com/owner/project/cmd/server.", "%q is not a Go package's path", r.Package)
+	}
+	if r.Version != "" && !isWord(strings.TrimLeft(r.Version, "<>="), "._+-") {
+		return invalid("Write it like v1.2.3, v1.2 or latest, or name a branch or commit.", "%q is not a Go module's version", r.Version)
+	}
+	return nil
+}
+
+func (goPackage) exact(version string) bool {
+	number, ok := strings.CutPrefix(version, "v")
+	_, err := semver.StrictNewVersion(number)
+	return ok && err == nil
+}
+
+func (goPackage) older(version, than string) bool { return olderSemver(version, than) }
+
+func (goPackage) runtime(*Installer, Recipe) (*runtimeKind, error) { return nil, nil }
+
+func (goPackage) tool(i *Installer) (tool, error) {
+	program, err := findTool("go", "Install Go (https://go.dev/dl)")
+	return i.tool(program, nowhere).with("GO111MODULE=on", "GOWORK=off", "GOOS="+goruntime.GOOS, "GOARCH="+goruntime.GOARCH), err
+}
+
+// lookup tries each prefix of the package's path as its module, longest first, as go install does.
+func (g goPackage) lookup(ctx context.Context, i *Installer, recipe Recipe) (Release, error) {
+	goTool, err := g.tool(i)
+	if err != nil {
+		return Release{}, err
+	}
+	query := cmp.Or(recipe.Version, "latest")
+	if _, err := semver.NewVersion(query); err == nil && strings.Contains(query, ".") {
+		query = "v" + strings.TrimPrefix(query, "v")
+	}
+	var failure error
+	for module := recipe.Package; module != "."; module = path.Dir(module) {
+		answer, err := goTool.ask(ctx, "list", "-m", "-json", module+"@"+query)
+		if err == nil {
+			var found struct {
+				Version string
+				Time    time.Time
+			}
+			err = json.Unmarshal(answer, &found)
+			return Release{found.Version, found.Time.UTC()}, err
+		}
+		if failure == nil {
+			failure = err
+		}
+		// A shorter path may be another module, so it must not answer for one that couldn't be reached.
+		if !refused(err) || said(err, goUnreachable.phrases...) {
+			failure = err
+			break
+		}
+	}
+	return Release{}, g.explain(failure, "look up", recipe)
+}
+
+func (g goPackage) fill(ctx context.Context, b *build) error {
+	goTool, err := g.tool(b.installer)
+	if err != nil {
+		return err
+	}
+	b.pathDirs = []string{filepath.Join(b.dir, "bin")}
+	err = goTool.with("GOBIN="+b.pathDirs[0]).run(ctx, "install", b.recipe.Package+"@"+b.recipe.Version)
+	return g.explain(err, "install", b.recipe)
+}
+
+func (goPackage) entry(recipe Recipe, _ Runtime, dir string) (Entry, error) {
+	files, err := os.ReadDir(filepath.Join(dir, "bin"))
+	if err != nil {
+		return Entry{}, err
+	}
+	bins := map[string]string{}
+	for _, file := range files {
+		bins[file.Name()] = filepath.Join(dir, "bin", file.Name())
+	}
+	command, err := chooseBin(recipe, bins, path.Base(recipe.Package))
+	return Entry{Command: command, PackageDir: dir}, err
+}
+
+func (goPackage) docs(recipe Recipe, _ string) Docs {
+	return Docs{Homepage: "https://pkg.go.dev/" + recipe.Package + "@" + recipe.Version}
+}
+
+var goUnreachable = unreachable("go env GOPROXY", "dial tcp", "i/o timeout", `": EOF`, "connection reset", "tls:", ": 429 ", ": 502 ", ": 503 ")
+
+func (goPackage) explain(err error, verb string, recipe Recipe) error {
+	return explain(err, "go could not "+verb+" "+recipe.label(),
+		goUnreachable,
+		digestMismatch("The module changed after it was published. Tell its publisher.", "checksum mismatch"),
+		symptom{
+			phrases: []string{"is not a main package"}, reason: "no-bin", finding: "it is a library",
+			hint: "Name the package that holds the program; it is often under cmd/.",
+		},
+		symptom{
+			phrases: []string{"requires go >="}, reason: "runtime-mismatch", finding: "it needs a newer Go",
+			hint: "Install that version (https://go.dev/dl), or let go fetch it with GOTOOLCHAIN=auto.",
+		},
+		symptom{
+			phrases: []string{"no matching versions", "unknown revision", "invalid version"}, reason: "unknown-version",
+			finding: "it has no such version", hint: "go list -m -versions MODULE lists what is published.",
+		},
+		symptom{
+			phrases: []string{"not found", "does not contain package", "unrecognized import path", "no such file"}, reason: "unknown-package",
+			finding: "there is no such package at that version", hint: "Check the spelling. A private module needs GOPRIVATE.",
+		},
+	)
+}

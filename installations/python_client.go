@@ -1,0 +1,111 @@
+package installations
+
+import (
+	"context"
+	"os"
+	"time"
+
+	"github.com/mcpprep/mcpprep/internal/process"
+)
+
+// pythonClient is uv or pip, working for one recipe and interpreter. Its
+// arguments that name requirements, constraints or a lock are files.
+type pythonClient interface {
+	// createVenv makes an empty environment in an installation's directory, and returns a client that works on it.
+	createVenv(ctx context.Context, dir string) (pythonClient, error)
+	// newest finds the release that one requirement, given as text, selects.
+	newest(ctx context.Context, requirement string) (Release, error)
+	resolve(ctx context.Context, requirements, constraints string) (pythonLock, error)
+	// download fetches into dir those of a lock's files that suit this system.
+	download(ctx context.Context, lock, dir string) error
+	// install installs a lock from a directory of wheels or, if that is empty, from the index.
+	install(ctx context.Context, lock, wheelhouse string) error
+	buildWheel(ctx context.Context, project, out string) error
+}
+
+func (i *Installer) pythonClient(recipe Recipe, python string) pythonClient {
+	// These would add to the environment, or send the packages elsewhere.
+	base := i.tool(python, nowhere).without("PYTHONPATH", "PYTHONHOME", "PYTHONPYCACHEPREFIX", "VIRTUAL_ENV", "UV_SYSTEM_PYTHON",
+		"PIP_TARGET", "PIP_PREFIX", "PIP_ROOT", "PIP_PYTHON")
+	policy := pythonPolicy{allowBuilds: recipe.AllowScripts, before: recipe.cutoff()}
+	uv, err := process.LookPath("uv", os.Environ(), "")
+	if err != nil {
+		return pipClient{python: base.with("PIP_REQUIRE_VIRTUALENV=0", "PIP_USER=0", "PIP_PROGRESS_BAR=off"), policy: policy}
+	}
+	base.path = uv
+	return uvClient{uv: base, policy: policy}.using(python)
+}
+
+var noVenv = symptom{
+	phrases: []string{"No module named ensurepip", "ensurepip is disabled", "ensurepip is not available", "No module named venv"}, reason: "missing-runtime",
+	finding: "this Python has neither pip nor venv", hint: "Install uv, or your system's python3-pip package.",
+}
+
+// pythonPolicy is what a recipe says about which files may be used.
+type pythonPolicy struct {
+	allowBuilds bool
+	before      time.Time
+}
+
+// buildFlags are spelled alike by uv and pip.
+func (p pythonPolicy) buildFlags() []string {
+	if p.allowBuilds {
+		return nil
+	}
+	return []string{"--only-binary=:all:"}
+}
+
+// resolveFlags adds the date limit, under the name that the client gives it.
+func (p pythonPolicy) resolveFlags(dateFlag string) []string {
+	if p.before.IsZero() {
+		return p.buildFlags()
+	}
+	return append(p.buildFlags(), dateFlag+"="+p.before.UTC().Format(time.RFC3339))
+}
+
+func installFlags(lock, wheelhouse string) []string {
+	flags := []string{"--require-hashes", "--no-deps", "-r", lock}
+	if wheelhouse != "" {
+		flags = append(flags, "--no-index", "--find-links", wheelhouse)
+	}
+	return flags
+}
+
+func explainPython(err error, verb string, recipe Recipe) error {
+	const fromSource = "Building from source runs its code: if you trust it, give its exact version and --allow-scripts."
+	return explain(err, "could not "+verb+" "+recipe.label(),
+		noVenv,
+		symptom{
+			phrases: []string{"no such option: --uploaded-prior-to", "no such option: --dry-run", "no such option: --report"},
+			reason:  "runtime-mismatch", finding: "this Python's pip is too old for that", hint: "Install uv, or name a newer Python with --runtime PATH.",
+		},
+		symptom{
+			phrases: []string{"401 Unauthorized", "403 Forbidden", "401 Error", "HTTP error 403", "--no-input is", "$PIP_NO_INPUT"},
+			reason:  "registry-refused", finding: "the index refused the request", hint: "Check the index's credentials in pip's or uv's settings.",
+		},
+		unreachable("the index in pip's or uv's settings", "error sending request", "connection broken by", "Max retries exceeded",
+			"ReadTimeoutError", "HTTP status server error", "Too Many Requests", "network was disabled"),
+		digestMismatch("A file changed after it was locked, or pip locked it on another kind of system. Locks made with uv suit all systems.",
+			"hash mismatch", "do not match the hashes"),
+		symptom{
+			phrases: []string{"requires Python", "requires a different Python", "require a different python", "does not satisfy Python"},
+			reason:  "runtime-mismatch", finding: "it needs another version of Python", hint: "Name one with --runtime PATH.",
+		},
+		symptom{
+			phrases: []string{"no usable wheels"}, reason: "scripts-needed",
+			finding: "a package has no wheel for this system", hint: fromSource,
+		},
+		symptom{
+			phrases: []string{"was not found in the package registry", "(from versions: none)"}, reason: "unknown-package",
+			finding: "the index has no such package, or no wheel of it", hint: "Check the spelling and the index. " + fromSource,
+		},
+		symptom{
+			phrases: []string{"there is no version of", "there are no versions of", "No matching distribution", "is available and you require", "are available"},
+			reason:  "unknown-version", finding: "a version that it needs is not published", hint: "pip index versions NAME lists what is.",
+		},
+		symptom{
+			phrases: []string{"Failed to build", "subprocess-exited-with-error", "BackendUnavailable"}, reason: "script-failed",
+			hint: "The job's log has the build's whole output.",
+		},
+	)
+}

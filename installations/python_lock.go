@@ -1,0 +1,83 @@
+package installations
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/mcpprep/mcpprep/installations/internal/pep440"
+	"github.com/mcpprep/mcpprep/internal/digest"
+)
+
+// pythonLock is a requirements file of exact versions with digests and nothing
+// else. It is always parsed and written anew, so no option in one reaches pip.
+type pythonLock []pythonPin
+
+type pythonPin struct {
+	name, version string
+	// marker says on which systems the package is needed; empty means all.
+	marker string
+	// digests are those of the files that may be installed.
+	digests []string
+}
+
+func parsePythonLock(content string) (pythonLock, error) {
+	var lock pythonLock
+	for line := range strings.Lines(strings.NewReplacer("\\\r\n", " ", "\\\n", " ").Replace(content)) {
+		line, _, _ = strings.Cut(line, "#")
+		if line = strings.TrimSpace(line); line == "" {
+			continue
+		}
+		parts := strings.Split(line, "--hash=")
+		for n := range parts {
+			parts[n] = strings.TrimSpace(parts[n])
+		}
+		named, marker, _ := strings.Cut(parts[0], ";")
+		name, version, _ := strings.Cut(strings.TrimSpace(named), "==")
+		name, _, _ = strings.Cut(name, "[")
+		pin := pythonPin{name, version, strings.TrimSpace(marker), parts[1:]}
+		if !pin.valid() {
+			return nil, unlockable(parts[0])
+		}
+		lock = append(lock, pin)
+	}
+	return lock, nil
+}
+
+func (p pythonPin) valid() bool {
+	return isWord(p.name, "._-") && pep440.Valid(p.version) &&
+		strings.Trim(p.marker, alphanumeric+`_.*'"<>=!~() -`) == "" && !strings.Contains(" "+p.marker, " -") &&
+		len(p.digests) > 0 && !slices.ContainsFunc(p.digests, func(sum string) bool { return !digest.Valid(sum) })
+}
+
+func (l pythonLock) String() string {
+	var lines []string
+	for _, pin := range l {
+		line := canonicalName(pin.name) + "==" + pin.version
+		if pin.marker != "" {
+			line += " ; " + pin.marker
+		}
+		for _, sum := range slices.Sorted(slices.Values(pin.digests)) {
+			line += " \\\n    --hash=" + sum
+		}
+		lines = append(lines, line+"\n")
+	}
+	slices.SortFunc(lines, func(a, b string) int {
+		nameA, _, _ := strings.Cut(a, "==")
+		nameB, _, _ := strings.Cut(b, "==")
+		return cmp.Or(cmp.Compare(nameA, nameB), cmp.Compare(a, b))
+	})
+	return strings.Join(lines, "")
+}
+
+// pins reports whether the lock holds that version of a package, however either is spelled.
+func (l pythonLock) pins(name, version string) bool {
+	return slices.ContainsFunc(l, func(pin pythonPin) bool {
+		return canonicalName(pin.name) == canonicalName(name) && !pep440.Less(pin.version, version) && !pep440.Less(version, pin.version)
+	})
+}
+
+// canonicalName is the one spelling of a package's name (PEP 503).
+func canonicalName(name string) string {
+	return strings.Join(strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return strings.ContainsRune("._-", r) }), "-")
+}

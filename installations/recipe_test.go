@@ -1,0 +1,76 @@
+package installations
+
+import (
+	"cmp"
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"github.com/mcpprep/mcpprep/internal/fault"
+)
+
+func TestValidateAndExact(t *testing.T) {
+	sum := "sha256:" + strings.Repeat("a", 64)
+	for want, recipes := range map[string][]string{
+		"exact": {
+			`"npm", "package": "@scope/a.b", "version": "1.0.0-beta.1", "before": "2025-01-02", "lock": "SUM"`,
+			`"pypi", "package": "A_b[x,y]", "version": "2025.1rc1"`, `"go", "package": "example.com/a/v2", "version": "v2.0.0"`,
+			`"oci", "package": "localhost:5000/a", "version": "SUM"`, `"node-source", "source": "SUM", "path": "a/b"`, `"mcpb", "source": "SUM"`,
+		},
+		"loose": {
+			`"npm", "package": "a"`, `"npm", "package": "a", "version": ">=1 <2 || 3.x"`, `"npm", "package": "a", "version": "next"`,
+			`"npm", "package": "a", "version": "v1.0.0"`, `"pypi", "package": "a", "version": ">=1, !=1.5.*"`,
+			`"go", "package": "example.com/a", "version": "main"`, `"oci", "package": "a", "version": "1.0.0"`,
+		},
+		"invalid": {
+			`"cargo"`, `"npm"`, `"npm", "package": "--global"`, `"npm", "package": "a/b"`, `"npm", "package": "@a/../b"`, `"npm", "package": "@a"`,
+			`"npm", "package": "a", "version": "-g"`, `"npm", "package": "a", "version": "file:.."`, `"npm", "package": "a", "version": "npm:b@1"`,
+			`"npm", "package": "a", "before": "yesterday"`, `"npm", "package": "a", "lock": "../x"`, `"npm", "package": "a", "source": "SUM"`,
+			`"npm", "package": "a", "setup": [[""]]`, `"pypi", "package": "-r"`, `"pypi", "package": "a", "version": "1\n--index-url x"`,
+			`"pypi", "package": "a @ file:///x"`, `"go", "package": "./a"`, `"go", "package": "example.com/..."`,
+			`"go", "package": "example.com/a", "before": "2025-01-02"`, `"oci", "package": "--privileged"`, `"oci", "package": "a:1"`,
+			`"node-source"`, `"python-source", "source": "SUM", "path": "../a"`,
+		},
+	} {
+		for _, fields := range recipes {
+			var recipe Recipe
+			if err := json.Unmarshal([]byte(`{"type": `+strings.ReplaceAll(fields, "SUM", sum)+"}"), &recipe); err != nil {
+				t.Fatal(err)
+			}
+			got, err := "loose", recipe.Validate()
+			if fault.Is(err, fault.Invalid) {
+				got = "invalid"
+			} else if recipe.Exact() {
+				got = "exact"
+			}
+			if got != want {
+				t.Errorf("%s is %s (%v), want %s", fields, got, err, want)
+			}
+		}
+	}
+}
+
+func TestIdentityIgnoresOnlyTheBin(t *testing.T) {
+	plain := Identity(Recipe{Type: "npm", Package: "a"}, Runtime{})
+	if plain != Identity(Recipe{Type: "npm", Package: "a", Bin: "b"}, Runtime{}) || plain == Identity(Recipe{Type: "npm", Package: "a", AllowScripts: true}, Runtime{}) {
+		t.Error("the bin must not count, and scripts must")
+	}
+}
+
+func TestNpmPicksAsNpmDoes(t *testing.T) {
+	listing := npmListing{
+		Tags:     map[string]string{"latest": "1.10.0", "next": "3.0.0-rc.2"},
+		Versions: []string{"1.2.0", "1.9.0", "1.10.0", "1.11.0", "2.0.0", "2.1.0", "3.0.0-rc.2"},
+		Times:    map[string]any{"1.2.0": "2025-01-01T10:00:00.000Z", "1.9.0": "2025-01-02T10:00:00.000Z", "1.10.0": "2025-01-03T10:00:00.000Z"},
+	}
+	for _, c := range []struct{ version, before, want string }{
+		{"", "", "1.10.0"}, {"^1", "", "1.10.0"}, {"*", "", "1.10.0"}, {"2", "", "2.1.0"}, {"~1.2", "", "1.2.0"}, {">1.10", "", "2.1.0"},
+		{"v1.9.0", "", "1.9.0"}, {"next", "", "3.0.0-rc.2"}, {"latest", "2025-01-03", "1.9.0"},
+		{"^3", "", "unknown-version"}, {"beta", "", "unknown-version"}, {"", "2024-01-01", "unknown-version"},
+	} {
+		release, err := listing.pick(Recipe{Version: c.version, Before: c.before})
+		if got := cmp.Or(release.Version, cmp.Or(fault.From(err), &fault.Error{}).Reason); got != c.want {
+			t.Errorf("%q before %q: got %s, want %s", c.version, c.before, got, c.want)
+		}
+	}
+}

@@ -1,0 +1,92 @@
+package installations_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/mcpprep/mcpprep/installations"
+	"github.com/mcpprep/mcpprep/internal/testkit"
+)
+
+// standInNode answers as a node of that version would, and counts its starts in $0.starts.
+func standInNode(version, abi string) string {
+	return "#!/bin/sh\necho >> \"$0.starts\"; echo " + version + "; echo " + abi + "; echo \"$0\"\n"
+}
+
+func TestCheckNoticesWhatBecameOfTheRuntime(t *testing.T) {
+	b, dir := newBench(t), t.TempDir()
+	path := filepath.Join(dir, "node")
+	write(t, dir, files{"node": standInNode("20.1.0", "115")})
+	recorded, err := b.FindRuntime(t.Context(), demo, path)
+	check(t, err)
+
+	check(t, os.Remove(path+".starts"))
+	if _, err := recorded.Check(t.Context()); err != nil || exists(path+".starts") {
+		t.Errorf("an unchanged runtime must pass without being started: %v", err)
+	}
+	write(t, dir, files{"node": standInNode("20.19.0", "115")})
+	now, err := recorded.Check(t.Context())
+	if err != nil || now.Version != "20.19.0" || installations.Identity(demo, now) != installations.Identity(demo, recorded) {
+		t.Errorf("the same ABI must pass and share installations: %+v, %v", now, err)
+	}
+	write(t, dir, files{"node": standInNode("22.11.10", "127")})
+	now, err = recorded.Check(t.Context())
+	wantReason(t, err, "runtime-changed", "20.1.0", "22.11.10")
+	if installations.Identity(demo, now) == installations.Identity(demo, recorded) {
+		t.Error("another ABI must not share installations")
+	}
+	write(t, dir, files{"node": "#!/bin/sh\nexit 1"})
+	_, err = recorded.Check(t.Context())
+	wantReason(t, err, "missing-runtime")
+	check(t, os.Remove(path))
+	_, err = recorded.Check(t.Context())
+	wantReason(t, err, "missing-runtime", path)
+}
+
+func TestALinkToNodeIsKeptAndAShimIsNot(t *testing.T) {
+	testkit.Need(t, "node")
+	b, links, shims := newBench(t), t.TempDir(), t.TempDir()
+	node, err := b.FindRuntime(t.Context(), demo, "")
+	check(t, err)
+	if node.Artifact != "" {
+		node.Path = filepath.Join(t.TempDir(), "node") // This machine's node is a version manager's.
+		check(t, os.WriteFile(node.Path, []byte(b.artifact(node.Artifact)), 0o755))
+	}
+	target, err := filepath.EvalSymlinks(node.Path)
+	check(t, err)
+	check(t, os.Symlink(target, filepath.Join(links, "node")))
+	write(t, shims, files{"node": "#!/bin/sh\nexec '" + target + "' \"$@\""})
+
+	for dir, want := range map[string]string{links: filepath.Join(links, "node"), shims: target} {
+		t.Setenv("PATH", dir)
+		if found, err := b.FindRuntime(t.Context(), demo, ""); err != nil || found.Path != want {
+			t.Errorf("got %s (%v), want %s", found.Path, err, want)
+		}
+	}
+	_, err = b.FindRuntime(t.Context(), demo, "/bin/echo")
+	wantReason(t, err, "missing-runtime", "does not answer as node")
+}
+
+func TestAVersionManagersNodeOutlivesItsRemoval(t *testing.T) {
+	for _, layout := range []string{
+		".nvm/versions/node/v20.1.0/bin", "fnm/node-versions/v20.1.0/installation/bin", ".volta/tools/image/node/20.1.0/bin",
+		".asdf/installs/nodejs/20.1.0/bin", "mise/installs/node/20.1.0/bin",
+	} {
+		b, manager := newBench(t), t.TempDir()
+		write(t, manager, files{layout + "/node": standInNode("20.1.0", "115")})
+		t.Setenv("PATH", filepath.Join(manager, layout))
+		node, err := b.FindRuntime(t.Context(), demo, "")
+		check(t, err)
+		check(t, os.RemoveAll(manager))
+
+		if !strings.HasPrefix(node.Path, b.Store.Home()) || b.artifact(node.Artifact) != standInNode("20.1.0", "115") {
+			t.Errorf("%s was not retained: %+v", layout, node)
+		}
+		again, err := b.FindRuntime(t.Context(), demo, node.Path)
+		if _, gone := node.Check(t.Context()); gone != nil || err != nil || again.Artifact != node.Artifact || again.Stamp != node.Stamp {
+			t.Errorf("%s: %v, %v, %+v", layout, gone, err, again)
+		}
+	}
+}
