@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -47,6 +48,9 @@ type Lease struct {
 
 // Dir returns the directory that holds a generation's files.
 func (s *Store) Dir(id string) string { return s.path(generationsDir, id, filesDir) }
+
+// CacheDir returns a place for what a runtime derives from a generation's files. It goes when they do.
+func (s *Store) CacheDir(id string) string { return s.path(generationsDir, id, "cache") }
 
 // Stage creates an empty generation, at its final path since installers record
 // absolute ones. The label starts its id, for people to recognize.
@@ -100,6 +104,8 @@ func (s *Store) Seal(ctx context.Context, staged *Lease, artifacts []string, det
 	if err != nil {
 		return err
 	}
+	// Python rewrites its bytecode whenever it likes.
+	files = slices.DeleteFunc(files, func(f file) bool { return strings.Contains(f.path, "__pycache__/") })
 	if err := eachFile(ctx, files, func(f *file) error { return f.seal(staged.Dir) }); err != nil {
 		return err
 	}

@@ -1,0 +1,198 @@
+// Package launch turns a definition and its manifest into a command: it fills
+// in placeholders, reads secrets and leases generations. It never installs.
+package launch
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/mcpprep/mcpprep/generations"
+	"github.com/mcpprep/mcpprep/internal/fault"
+	"github.com/mcpprep/mcpprep/internal/process"
+	"github.com/mcpprep/mcpprep/preparation/indexes"
+	"github.com/mcpprep/mcpprep/preparation/manifest"
+	"github.com/mcpprep/mcpprep/preparation/session"
+	"github.com/mcpprep/mcpprep/sources/catalog"
+)
+
+// Plan is a definition together with the generations that it runs from.
+type Plan struct {
+	Entry   catalog.Entry
+	Project string
+	// Manifest is zero for a plain command or a remote server that was never prepared.
+	Manifest manifest.Manifest
+}
+
+// Launcher starts one home's servers.
+type Launcher struct {
+	Store *generations.Store
+	// DataRoot holds what running servers write.
+	DataRoot string
+}
+
+// Copies returns where the working copies of indexes are kept.
+func (l Launcher) Copies() indexes.Copies { return indexes.Copies(filepath.Join(l.DataRoot, "copies")) }
+
+// Options adapts a launch to its purpose.
+type Options struct {
+	// Inherit gives the server the whole environment, not just a baseline and what it declares.
+	Inherit bool
+	// ByClient says that Args are those that an adopted server's entry keeps.
+	ByClient bool
+	// Args go after the definition's.
+	Args []string
+	// Scratch stands in for ${data}, so that a probe can't touch the real one.
+	Scratch string
+	// Building is the staged index that ${index} means. The command is then the indexer's, not the server's.
+	Building string
+	// Inputs, if set, saves reading them again.
+	Inputs *Inputs
+}
+
+// Launch is a server ready to start. It holds secret values and leases until it is closed.
+type Launch struct {
+	// Target says how to start or reach the server.
+	Target session.Target
+
+	name   string
+	lookup lookup
+	leases []*generations.Lease
+	index  *indexes.WorkingCopy
+}
+
+// Open reads what the server needs, and keeps its generations from being collected.
+func (l Launcher) Open(ctx context.Context, plan Plan, options Options) (*Launch, error) {
+	if options.Inputs == nil {
+		inputs, err := l.readInputs(ctx, plan, options.ByClient)
+		if err != nil {
+			return nil, err
+		}
+		options.Inputs = &inputs
+	}
+	launch := &Launch{name: plan.Entry.Name}
+	places, err := l.occupy(ctx, launch, plan, options)
+	if err == nil {
+		err = l.aim(launch, plan, places, options)
+	}
+	if err != nil {
+		launch.Close()
+		return nil, err
+	}
+	return launch, nil
+}
+
+// occupy takes the leases and the index's working copy, and returns the directories that the server will see.
+func (l Launcher) occupy(ctx context.Context, launch *Launch, plan Plan, options Options) (places, error) {
+	places := l.places(plan)
+	for _, id := range plan.Manifest.Generations() {
+		lease, err := l.Store.Lease(ctx, id)
+		if err != nil {
+			return places, err
+		}
+		launch.leases = append(launch.leases, lease)
+		if options.Scratch == "" {
+			lease.MarkUsed()
+		}
+	}
+	if options.Scratch != "" {
+		places.data = options.Scratch
+	} else if withDefaults(plan.Entry.Definition).Uses(catalog.DataPlaceholder) {
+		// On a read-only or full disk the server may still have something to offer.
+		_ = os.MkdirAll(places.data, 0o700)
+	}
+	if options.Building != "" {
+		places.index = options.Building
+	} else if plan.Manifest.Index != nil {
+		var err error
+		if launch.index, err = l.Copies().Checkout(ctx, plan.Entry.Name, plan.Project, places.index); err != nil {
+			return places, err
+		}
+		places.index = launch.index.Dir
+	}
+	return places, nil
+}
+
+func (l Launcher) aim(launch *Launch, plan Plan, places places, options Options) error {
+	definition, inputs := plan.Entry.Definition, options.Inputs
+	env := os.Environ()
+	if !options.Inherit {
+		env = slices.DeleteFunc(env, func(pair string) bool {
+			name, _, _ := strings.Cut(pair, "=")
+			return !baseline(name, definition)
+		})
+	}
+	for _, name := range slices.Sorted(maps.Keys(inputs.variables)) {
+		env = process.Setenv(env, name, inputs.variables[name])
+	}
+	line, err := l.compose(plan, places, env, inputs.variables, options)
+	if err != nil {
+		return err
+	}
+	for _, name := range slices.Sorted(maps.Keys(line.Env)) {
+		env = process.Setenv(env, name, line.Env[name])
+	}
+	launch.lookup = line.lookup
+	launch.Target = session.Target{Secrets: inputs.secrets}
+	if proof := plan.Manifest.Proof; proof != nil {
+		launch.Target.Protocol = proof.Protocol
+	}
+	if definition.IsRemote() {
+		l.aimRemote(&launch.Target, definition, line)
+		return nil
+	}
+	if options.Building == "" {
+		line.Args = slices.Concat(line.Args, inputs.args, options.Args)
+	}
+	launch.Target.Command = process.Command{Path: line.Command, Args: line.Args, Env: env, Dir: line.Cwd}
+	return nil
+}
+
+// Expand fills in text as the server's own arguments were.
+func (l *Launch) Expand(text string) (string, error) { return catalog.Expand(text, l.lookup) }
+
+// Connect starts or dials the server and shakes hands. Its stderr goes to log, masked.
+func (l *Launch) Connect(ctx context.Context, log io.Writer, options session.Options) (*session.Session, error) {
+	target := l.Target
+	target.Log = log
+	return session.Open(ctx, target, options)
+}
+
+// Exec replaces this process with the server, which inherits the leases. It returns only an error.
+func (l *Launch) Exec() error {
+	command := l.Target.Command
+	path, err := process.LookPath(command.Path, command.Env, command.Dir)
+	if err == nil && command.Dir != "" {
+		err = os.Chdir(command.Dir)
+	}
+	for _, lease := range l.leases {
+		err = errors.Join(err, lease.KeepAcrossExec())
+	}
+	if l.index != nil {
+		err = errors.Join(err, l.index.KeepAcrossExec())
+	}
+	if err == nil {
+		err = &fs.PathError{Op: "exec", Path: path, Err: syscall.Exec(path, append([]string{path}, command.Args...), command.Env)}
+	}
+	runtime.KeepAlive(l) // a collected file is closed, and its lock let go
+	return fault.New(fault.Failed, "start-failed", "%s can't start: %v", l.name, err).
+		WithHint("Find out why with: mcpprep prepare %s", l.name)
+}
+
+// Close releases the leases and the working copy.
+func (l *Launch) Close() {
+	for _, lease := range l.leases {
+		lease.Release()
+	}
+	if l.index != nil {
+		_ = l.index.Close()
+	}
+}

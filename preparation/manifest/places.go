@@ -1,0 +1,36 @@
+package manifest
+
+import (
+	"path"
+
+	"github.com/mcpprep/mcpprep/internal/digest"
+)
+
+const (
+	serversDir  = "servers"
+	projectsDir = "projects"
+)
+
+func entryDir(scope, name string) string {
+	if scope == "" {
+		return path.Join(serversDir, "user", name)
+	}
+	return path.Join(serversDir, pathName(scope), name)
+}
+
+// pathName reduces a project's path to a file name.
+func pathName(project string) string { return digest.Hex(digest.Bytes([]byte(project)))[:32] }
+
+// NoteProject marks a directory as prepared, so that commands run below it find it.
+func (s Store) NoteProject(project string) error {
+	if s.KnowsProject(project) {
+		return nil
+	}
+	return s.files.Publish(path.Join(projectsDir, pathName(project)), []byte(project+"\n"))
+}
+
+// KnowsProject reports whether NoteProject has marked a directory.
+func (s Store) KnowsProject(project string) bool {
+	file, err := s.files.OpenManifest(path.Join(projectsDir, pathName(project)))
+	return err == nil && file.Close() == nil
+}

@@ -1,0 +1,123 @@
+package preparation
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"os"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/mcpprep/mcpprep/internal/fault"
+	"github.com/mcpprep/mcpprep/internal/text"
+	"github.com/mcpprep/mcpprep/preparation/indexes"
+	"github.com/mcpprep/mcpprep/preparation/launch"
+	"github.com/mcpprep/mcpprep/preparation/manifest"
+	"github.com/mcpprep/mcpprep/preparation/probe"
+)
+
+// probe gives the draft its proof.
+func (c *Candidate) probe(ctx context.Context, d *draft) (err error) {
+	if c.task.NoProbe {
+		c.unproven = nil
+		return nil
+	}
+	step := c.step("probe")
+	defer step.end()
+	if d.report, err = c.service.probe(ctx, d.Plan, &d.inputs, step); err != nil {
+		return c.advise(ctx, fault.From(err))
+	}
+	if _, err := indexes.Judge(c.Entry.Definition, d.Project, d.report.Health); err != nil {
+		return err
+	}
+	d.report.Health = nil // it may hold the user's data, and nothing needs it later
+	d.Manifest.Proof = &manifest.Proof{Protocol: d.report.Protocol, Tools: len(d.report.Tools), ToolsDigest: probe.Digest(d.report.Tools)}
+	c.warn(d.report.Warnings...)
+	step.count("probed")
+	if fresh := c.unproven; fresh != nil {
+		c.unproven = nil
+		return c.service.Store.NoteProbed(ctx, fresh.id)
+	}
+	return nil
+}
+
+// probe starts a plan's server with a scratch ${data} and a baseline environment.
+func (s *Service) probe(ctx context.Context, plan launch.Plan, inputs *launch.Inputs, log io.Writer) (probe.Report, error) {
+	scratch, err := os.MkdirTemp("", "mcpprep-data-")
+	if err != nil {
+		return probe.Report{}, err
+	}
+	defer os.RemoveAll(scratch)
+	server, err := s.Launcher.Open(ctx, plan, launch.Options{Scratch: scratch, Inputs: inputs})
+	if err != nil {
+		return probe.Report{}, err
+	}
+	defer server.Close()
+	config := probe.Config{Target: server.Target, Timeout: plan.Entry.Definition.StartupTimeout()}
+	config.Target.Log = log
+	if health := indexes.Health(plan.Entry.Definition); health != nil {
+		config.Health = &probe.Health{Tool: health.Tool, Arguments: health.Arguments}
+	}
+	return probe.Run(ctx, config)
+}
+
+// advise adds to a failed probe the remedies that only the pipeline knows of.
+func (c *Candidate) advise(ctx context.Context, problem *fault.Error) error {
+	var hints []string
+	switch problem.Reason {
+	case "probe-exited":
+		if name := c.suspectVariable(problem.Message); name != "" {
+			hints = append(hints, "If it needs that variable: "+c.again("--env", name))
+		}
+	case "probe-timeout":
+		longer := min(3*c.Entry.Definition.StartupTimeout(), time.Hour)
+		hints = append(hints, "If it is only slow: "+c.again("--startup-timeout", strconv.Itoa(max(int(longer.Seconds()), 60))))
+	case "invalid-tools":
+		if date := c.dayAfterRelease(ctx); date != "" {
+			hints = append(hints, "A dependency may have changed since this release. Install them as they were: "+c.again("--before", date))
+		}
+	}
+	if len(hints) == 0 && problem.Hint != "" {
+		hints = append(hints, problem.Hint)
+	}
+	if len(c.skippedScripts) > 0 {
+		skipped := text.Line(strings.Join(c.skippedScripts, ", "), 120)
+		hints = append(hints, "The install scripts of "+skipped+" were skipped. If you trust them: "+c.again("--allow-scripts"))
+	}
+	return problem.WithHint("%s", strings.Join(hints, "\n"))
+}
+
+// suspectVariable returns a variable's name that the server's last words mention, and that it isn't given.
+func (c *Candidate) suspectVariable(message string) string {
+	given := launch.VariableNames(c.Entry.Definition)
+	for _, word := range regexp.MustCompile(`\b[A-Z][A-Z0-9]*(_[A-Z0-9]+)+\b`).FindAllString(message, -1) {
+		isNodeCode := strings.HasPrefix(word, "ERR_") || word == "MODULE_NOT_FOUND" || word == "NODE_MODULE_VERSION"
+		if !isNodeCode && !slices.Contains(given, word) {
+			return word
+		}
+	}
+	return ""
+}
+
+// dayAfterRelease returns a date for --before that admits the release and what was published with it.
+func (c *Candidate) dayAfterRelease(ctx context.Context) string {
+	recipe := c.Entry.Definition.Installation
+	if recipe == nil || recipe.Before != "" || recipe.Lock != "" {
+		return ""
+	}
+	release, err := c.installer(nil).Lookup(ctx, *recipe)
+	if err != nil || release.Published.IsZero() {
+		return ""
+	}
+	return release.Published.UTC().AddDate(0, 0, 2).Format(time.DateOnly)
+}
+
+func (c *Candidate) again(flags ...string) string {
+	if c.task.again != nil {
+		return c.task.again(flags...)
+	}
+	return Request{}.commandLine(cmp.Or(c.Entry.Spec, c.Entry.Name), flags)
+}

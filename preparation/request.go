@@ -1,0 +1,198 @@
+package preparation
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/mcpprep/mcpprep/installations"
+	"github.com/mcpprep/mcpprep/internal/fault"
+	"github.com/mcpprep/mcpprep/preparation/indexes"
+	"github.com/mcpprep/mcpprep/sources"
+	"github.com/mcpprep/mcpprep/sources/catalog"
+)
+
+// Request asks that servers be made ready. It holds no secret value.
+type Request struct {
+	// Targets are names in the catalog, or specs. All means every enabled server instead.
+	Targets []string `json:"targets,omitempty"`
+	All     bool     `json:"all,omitempty"`
+	// Name replaces the one that a single spec suggests.
+	Name string `json:"name,omitempty"`
+
+	// Args replace a single server's arguments, unless nil.
+	Args []string `json:"args,omitzero"`
+	// Env holds NAME for a variable that the server needs, or NAME=VALUE for a setting.
+	Env               []string `json:"env,omitempty"`
+	EnvFile           string   `json:"env_file,omitempty"`
+	StartupTimeoutSec float64  `json:"startup_timeout_sec,omitempty"`
+	Bin               string   `json:"bin,omitempty"`
+	AllowScripts      bool     `json:"allow_scripts,omitempty"`
+	Before            string   `json:"before,omitempty"`
+
+	// Select chooses among a source's candidates. Registry replaces the official
+	// MCP registry. TokenEnv names the variable that holds a repository's token.
+	Select   string `json:"select,omitempty"`
+	Registry string `json:"registry,omitempty"`
+	TokenEnv string `json:"token_env,omitempty"`
+
+	// Runtime is the interpreter to use, now and later, instead of the one on PATH.
+	Runtime  string           `json:"runtime,omitempty"`
+	NoProbe  bool             `json:"no_probe,omitempty"`
+	Settings indexes.Settings `json:"settings,omitzero"`
+	// StepTimeout bounds each install or index step; zero means 30 minutes.
+	StepTimeout time.Duration `json:"step_timeout,omitempty"`
+}
+
+// Checked refuses a request that is wrong whatever the catalog holds. It returns
+// one that means the same in any directory, and is fit to be stored.
+func (r Request) Checked() (Request, error) {
+	targets, err := distinct(r.Targets)
+	if err != nil {
+		return r, err
+	}
+	r.Targets = targets
+	if err := r.checkShape(); err != nil {
+		return r, err
+	}
+	for i, target := range r.Targets {
+		if !sources.IsSpec(target) {
+			continue
+		}
+		spec, err := sources.ParseSpec(target)
+		if err != nil {
+			return r, err
+		}
+		r.Targets[i] = spec.String()
+	}
+	if r.EnvFile != "" && !strings.HasPrefix(r.EnvFile, "${") {
+		r.EnvFile, _ = filepath.Abs(r.EnvFile)
+	}
+	if strings.Contains(r.Runtime, "/") {
+		r.Runtime, _ = filepath.Abs(r.Runtime)
+	}
+	if r.Settings, err = r.Settings.Checked(); err != nil {
+		return r, err
+	}
+	return r, r.checkEdits()
+}
+
+func (r Request) checkShape() error {
+	single := len(r.Targets) == 1
+	switch {
+	case r.All == (len(r.Targets) > 0):
+		return usage("name what to prepare, or give --all, but not both").
+			WithHint("For example: mcpprep prepare npm:@modelcontextprotocol/server-memory")
+	case r.Name != "" && (!single || !sources.IsSpec(r.Targets[0])):
+		return usage("--name goes with exactly one spec").WithHint("Prepare each server that needs a name by itself.")
+	case !single && (r.Args != nil || r.Bin != "" || r.Select != ""):
+		return usage("arguments, --bin and --select go with exactly one server").WithHint("Prepare that server by itself.")
+	case r.StepTimeout < 0:
+		return usage("--step-timeout is negative").WithHint("Give a duration such as 45m.")
+	case r.Name != "":
+		return catalog.ValidateName(r.Name)
+	}
+	return nil
+}
+
+// checkEdits tries the request's edits on a blank definition, so that a secret
+// typed by mistake is refused before the request is recorded.
+func (r Request) checkEdits() error {
+	blank, err := r.edit(catalog.Definition{Installation: &installations.Recipe{Type: "npm", Package: "any"}})
+	if err != nil {
+		return err
+	}
+	// Which names are declared depends on the real definition.
+	for _, text := range slices.Concat(r.Args, r.Env, []string{r.EnvFile}) {
+		_, _ = catalog.Expand(text, func(name string) (string, bool) {
+			if _, isSetting := blank.Env[name]; !isSetting && name != strings.ToLower(name) {
+				blank.OptionalEnvVars = append(blank.OptionalEnvVars, name)
+			}
+			return "", true
+		})
+	}
+	blank.Kind, blank.Index = catalog.Indexed, &catalog.Index{Build: []string{"${index}"}}
+	return blank.Normalize().Validate()
+}
+
+func usage(message string) *fault.Error { return fault.New(fault.Invalid, "usage", "%s", message) }
+
+// edit returns a definition with the request's arguments, variables and install options.
+func (r Request) edit(definition catalog.Definition) (catalog.Definition, error) {
+	definition = definition.Normalize()
+	if r.Args != nil {
+		definition.Args = r.Args
+	}
+	for _, word := range r.Env {
+		setVariable(&definition, word)
+	}
+	definition.EnvFile = cmp.Or(r.EnvFile, definition.EnvFile)
+	definition.StartupTimeoutSec = cmp.Or(r.StartupTimeoutSec, definition.StartupTimeoutSec)
+	recipe := definition.Installation
+	switch {
+	case recipe != nil:
+		recipe.Bin = cmp.Or(r.Bin, recipe.Bin)
+		recipe.AllowScripts = recipe.AllowScripts || r.AllowScripts
+		if r.Before != "" && r.Before != recipe.Before {
+			recipe.Before, recipe.Lock = r.Before, ""
+		}
+		return definition.Normalize(), recipe.Validate()
+	case len(r.Targets) == 1 && (r.Bin != "" || r.AllowScripts || r.Before != ""):
+		return definition, usage("--bin, --allow-scripts and --before are for servers that mcpprep installs").
+			WithHint("Leave them out for a plain command or a remote server.")
+	}
+	return definition.Normalize(), nil
+}
+
+// setVariable makes a name either a setting or a required variable, whatever it was before.
+func setVariable(definition *catalog.Definition, word string) {
+	name, value, isSetting := strings.Cut(word, "=")
+	same := func(other string) bool { return other == name }
+	definition.EnvVars = slices.DeleteFunc(definition.EnvVars, same)
+	definition.OptionalEnvVars = slices.DeleteFunc(definition.OptionalEnvVars, same)
+	delete(definition.Env, name)
+	if !isSetting {
+		definition.EnvVars = append(definition.EnvVars, name)
+		return
+	}
+	if definition.Env == nil {
+		definition.Env = map[string]string{}
+	}
+	definition.Env[name] = value
+}
+
+// commandLine spells the request for one of its targets, with more flags.
+func (r Request) commandLine(target string, flags []string) string {
+	words := []string{"mcpprep", "prepare", target}
+	add := func(flag, value string) {
+		if value != "" && !slices.Contains(flags, flag) {
+			words = append(words, flag, value)
+		}
+	}
+	add("--name", r.Name)
+	add("--select", r.Select)
+	add("--registry", r.Registry)
+	add("--token-env", r.TokenEnv)
+	add("--bin", r.Bin)
+	add("--before", r.Before)
+	add("--runtime", r.Runtime)
+	add("--env-file", r.EnvFile)
+	if r.StartupTimeoutSec != 0 {
+		add("--startup-timeout", strconv.FormatFloat(r.StartupTimeoutSec, 'f', -1, 64))
+	}
+	for _, word := range r.Env {
+		words = append(words, "--env", word)
+	}
+	if r.AllowScripts {
+		words = append(words, "--allow-scripts")
+	}
+	if words = append(words, flags...); r.Args != nil {
+		words = append(append(words, "--"), r.Args...)
+	}
+	return shellescape.QuoteCommand(words)
+}

@@ -1,0 +1,48 @@
+package preparation
+
+import (
+	"context"
+
+	"github.com/mcpprep/mcpprep/internal/digest"
+	"github.com/mcpprep/mcpprep/internal/fault"
+	"github.com/mcpprep/mcpprep/sources/catalog"
+)
+
+// Rollback gives a name an earlier revision: the one named by to, or else the
+// previous one. It builds nothing, so it won't trade a server that runs for one that can't.
+func (s *Service) Rollback(ctx context.Context, name, project, to string) (catalog.Entry, error) {
+	current, err := s.Catalog.Lookup(ctx, project, name)
+	if err != nil {
+		return catalog.Entry{}, err
+	}
+	target, err := s.Catalog.RollbackTarget(ctx, current.Scope, current.Name, to)
+	if err != nil {
+		return catalog.Entry{}, err
+	}
+	plan, then := s.Plan(ctx, target, project)
+	for _, id := range plan.Manifest.Generations() {
+		// Clean-up must not take what the name is about to run from.
+		if lease, err := s.Store.Lease(ctx, id); err == nil {
+			defer lease.Release()
+		} else if then.Status.Runnable() {
+			return catalog.Entry{}, err
+		}
+	}
+	_, now := s.Plan(ctx, current, project)
+	if now.Status.Runnable() && !then.Status.Runnable() && !(target.Definition.IsIndexed() && s.hasProof(target)) {
+		return catalog.Entry{}, cannotReturn(target, then)
+	}
+	return s.Catalog.Accept(ctx, catalog.Change{
+		Scope: current.Scope, Name: current.Name, Definition: target.Definition,
+		Spec: target.Spec, Cause: catalog.CauseRollback, Expected: current.Revision,
+	})
+}
+
+func cannotReturn(target catalog.Entry, state State) error {
+	problem := fault.New(fault.NotPrepared, state.Error.Reason, "revision %s can't run: %s", digest.Short(target.Revision), state.Error.Message)
+	if recipe := target.Definition.Installation; recipe != nil && recipe.Source == "" && recipe.Type != "oci" && recipe.Version != "" {
+		spec := recipe.Type + ":" + recipe.Package + "@" + recipe.Version
+		return problem.WithHint("Build it again with: %s", Request{Name: target.Name}.commandLine(spec, nil))
+	}
+	return problem.WithHint("Choose another with --to; mcpprep history %s lists them.", target.Name)
+}
