@@ -1,0 +1,137 @@
+package mcpprep
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/mcpprep/mcpprep/internal/fault"
+	"github.com/mcpprep/mcpprep/jobs"
+	"github.com/mcpprep/mcpprep/preparation"
+	"github.com/mcpprep/mcpprep/worker"
+)
+
+// JobOptions goes with every request that becomes a job.
+type JobOptions struct {
+	// Key makes the request run once: the same key and request give the same job, for ever. Empty means a new UUID.
+	Key     string
+	Project Project
+}
+
+// WorkerMain must come first in the main function of a program that submits
+// jobs. It returns at once, unless this process was started as a worker.
+func WorkerMain() {
+	worker.Main(func(home string) map[string]worker.Handler {
+		manager, err := New(Config{Home: home})
+		if err != nil {
+			return nil // the submitter passed New with the same environment
+		}
+		return manager.handlers()
+	})
+}
+
+// kinds maps each kind of job to its work.
+var kinds = map[string]func(*Manager, context.Context, *worker.Run) error{}
+
+func (m *Manager) handlers() map[string]worker.Handler {
+	handlers := map[string]worker.Handler{}
+	for kind, work := range kinds {
+		handlers[kind] = func(ctx context.Context, run *worker.Run) error { return work(m, ctx, run) }
+	}
+	return handlers
+}
+
+// payload is what a job's worker is given.
+type payload[R any] struct {
+	Request      R    `json:"request"`
+	ProjectNamed bool `json:"project_named,omitempty"`
+}
+
+// handle adapts work that takes a request of its own type.
+func handle[R any](work func(*Manager, context.Context, *worker.Run, R, preparation.Setting) error) func(*Manager, context.Context, *worker.Run) error {
+	return func(m *Manager, ctx context.Context, run *worker.Run) error {
+		var given payload[R]
+		if err := json.Unmarshal(run.Payload, &given); err != nil {
+			return err
+		}
+		return work(m, ctx, run, given.Request, preparation.Setting{Project: run.Project, Named: given.ProjectNamed})
+	}
+}
+
+// submission is a request on its way to becoming a job.
+type submission struct {
+	kind string
+	// typed is the request as the caller gave it, which its key stands for; checked is what the worker gets.
+	typed, checked any
+	// settled, if set, checks the request against this home, and returns its outcomes if there is nothing to do.
+	settled func(preparation.Setting) (outcomes []preparation.Outcome, done bool, err error)
+}
+
+// submit is how every job starts.
+func (m *Manager) submit(ctx context.Context, s submission, options JobOptions) (Job, error) {
+	project, err := m.service.FindProject(options.Project)
+	if err != nil {
+		return Job{}, err
+	}
+	request := jobs.Request{Key: options.Key, Kind: s.kind, Project: project, ProjectNamed: options.Project.Dir != ""}
+	var signatureErr, payloadErr error
+	request.Signature, signatureErr = json.Marshal(s.typed)
+	request.Payload, payloadErr = json.Marshal(payload[any]{s.checked, request.ProjectNamed})
+	if err := errors.Join(signatureErr, payloadErr); err != nil {
+		return Job{}, fault.New(fault.Invalid, "usage", "the request can't be recorded: %v", err)
+	}
+	return m.submitHere(ctx, s, request)
+}
+
+func (m *Manager) submitHere(ctx context.Context, s submission, request jobs.Request) (Job, error) {
+	// A home from a newer release must be refused before the ledger is touched.
+	if err := m.service.Catalog.Check(ctx); err != nil {
+		return Job{}, err
+	}
+	if s.settled == nil {
+		return m.runner.Submit(ctx, request)
+	}
+	outcomes, done, err := s.settled(preparation.Setting{Project: request.Project, Named: request.ProjectNamed})
+	if err != nil {
+		// A key keeps its job, whatever has become of the catalog since.
+		if _, unknown := m.runner.Job(ctx, request.Key); unknown != nil {
+			return Job{}, err
+		}
+	}
+	if !done {
+		return m.runner.Submit(ctx, request)
+	}
+	results := make([]Result, len(outcomes))
+	for i, outcome := range outcomes {
+		results[i] = resultOf(outcome)
+	}
+	return m.runner.Record(ctx, request, results)
+}
+
+// resultOf puts a task's outcome in the ledger's terms.
+func resultOf(outcome preparation.Outcome) Result {
+	result := Result{
+		Name: outcome.Name, Outcome: jobs.OutcomeUnchanged, Generation: outcome.Generation, Version: outcome.Version,
+		Project: outcome.Project, Summary: outcome.Summary, Warnings: slices.Clone(outcome.Warnings), Error: outcome.Error,
+	}
+	switch {
+	case outcome.Error != nil:
+		result.Outcome = jobs.OutcomeFailed
+	case outcome.Held:
+		result.Outcome = jobs.OutcomeHeld
+	case outcome.Changed:
+		result.Outcome = jobs.OutcomePublished
+	}
+	for _, name := range outcome.Difference.Added {
+		result.Changes = append(result.Changes, jobs.Change{Action: "added", Name: name})
+	}
+	for _, name := range outcome.Difference.Removed {
+		result.Changes = append(result.Changes, jobs.Change{Action: "removed", Name: name})
+	}
+	for _, change := range outcome.Difference.Changed {
+		result.Changes = append(result.Changes, jobs.Change{Action: "changed", Name: change.Name, Detail: strings.Join(change.Fields, ", ")})
+	}
+	return result
+}
