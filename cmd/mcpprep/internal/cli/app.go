@@ -1,0 +1,103 @@
+// Package cli is the command line: it parses, calls the Manager, and renders.
+// Each command, or family of commands, has a file.
+package cli
+
+import (
+	"context"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/mcpprep/mcpprep"
+	"github.com/mcpprep/mcpprep/internal/fault"
+)
+
+// Run carries out one command line, without the program's name, and returns its exit status.
+func Run(ctx context.Context, args []string) int {
+	app := newApp()
+	line := splitLine(app, args)
+	c := &call{serverArgs: line.serverArgs, stdout: os.Stdout, stderr: os.Stderr, json: line.wantsJSON()}
+	defer c.close()
+	if slices.Equal(line.path, []string{"run"}) {
+		c.stdout = c.stderr // stdout belongs to the protocol, even for an error under --json
+	}
+	return c.report(app.RunContext(context.WithValue(ctx, callKey{}, c), line.flagsFirst(app.Name)))
+}
+
+func newApp() *cli.App {
+	app := &cli.App{
+		Name:                      "mcpprep",
+		Usage:                     "prepare MCP servers ahead of time, so that they start at once and stay working",
+		Commands:                  allCommands(),
+		Flags:                     append(commonFlags(), &cli.BoolFlag{Name: "version", Usage: "print which build this is"}),
+		Action:                    withoutHome(noCommand),
+		CustomAppHelpTemplate:     appHelp,
+		HideHelpCommand:           true,
+		HideVersion:               true,
+		DisableSliceFlagSeparator: true,
+		OnUsageError:              usageError,
+		ErrWriter:                 io.Discard,
+		ExitErrHandler:            func(*cli.Context, error) {},
+		ExtraInfo:                 func() map[string]string { return map[string]string{"commands": commandOverview()} },
+	}
+	equip(app.Commands)
+	return app
+}
+
+// equip gives every command the common flags, and takes the library's own reporting away from it.
+func equip(commands []*cli.Command) {
+	for _, command := range commands {
+		command.Flags = append(command.Flags, commonFlags()...)
+		command.OnUsageError = usageError
+		command.HideHelpCommand = true
+		if command.Action == nil {
+			command.Action = withoutHome(noSubcommand)
+		}
+		equip(command.Subcommands)
+	}
+}
+
+func commonFlags() []cli.Flag {
+	return []cli.Flag{
+		&cli.StringFlag{Name: "home", Usage: "keep everything in `DIR` (default: $MCPPREP_HOME, else ~/.local/share/mcpprep)"},
+		boolFlag("json", "print one JSON document"),
+	}
+}
+
+func boolFlag(name, usage string) cli.Flag {
+	return &cli.BoolFlag{Name: name, Usage: usage, DisableDefaultText: true}
+}
+
+func usageError(ctx *cli.Context, err error, _ bool) error {
+	return fault.New(fault.Invalid, "usage", "%v", err).WithHint("See %s --help.", ctx.Command.HelpName)
+}
+
+func noCommand(c *call) error {
+	switch {
+	case c.Bool("version"):
+		build := mcpprep.Version()
+		return c.print(struct {
+			Version string `json:"version"`
+		}{build}, func() { c.say("mcpprep %s", build) })
+	case c.Args().First() == "help":
+		return c.App.RunContext(c.ctx(), slices.Concat([]string{c.App.Name}, c.Args().Tail(), []string{"--help"}))
+	case c.NArg() > 0:
+		return unknownCommand(c, c.App.Commands)
+	case c.json:
+		return c.usage("a command is missing")
+	}
+	return cli.ShowAppHelp(c.Context)
+}
+
+func noSubcommand(c *call) error {
+	if c.NArg() > 0 {
+		return unknownCommand(c, c.Command.Subcommands)
+	}
+	return c.usage("%s needs a subcommand: %s", c.Command.Name, commandNames(c.Command.Subcommands))
+}
+
+func unknownCommand(c *call, commands []*cli.Command) error {
+	return c.usage("there is no command %q; the choices are %s", c.Args().First(), commandNames(commands))
+}

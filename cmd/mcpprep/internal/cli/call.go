@@ -1,0 +1,140 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/mcpprep/mcpprep"
+	"github.com/mcpprep/mcpprep/internal/fault"
+	"github.com/mcpprep/mcpprep/internal/process"
+	"github.com/mcpprep/mcpprep/internal/strictjson"
+	"github.com/mcpprep/mcpprep/internal/text"
+)
+
+// call is one command line being carried out.
+type call struct {
+	*cli.Context
+	manager *mcpprep.Manager
+	// serverArgs is what followed "--", or nil without one.
+	serverArgs     []string
+	json           bool
+	stdout, stderr io.Writer
+}
+
+type callKey struct{}
+
+// withoutHome adapts a function that needs no Manager to the library.
+func withoutHome(do func(*call) error) cli.ActionFunc {
+	return func(ctx *cli.Context) error {
+		c := ctx.Context.Value(callKey{}).(*call)
+		c.Context = ctx
+		return do(c)
+	}
+}
+
+// action adapts a command's function to the library.
+func action(do func(*call) error) cli.ActionFunc {
+	return withoutHome(func(c *call) error {
+		if c.IsSet("home") && c.String("home") == "" {
+			return c.usage("--home is empty")
+		}
+		self, err := process.Installed()
+		if err != nil {
+			return err
+		}
+		config := mcpprep.Config{Home: c.String("home"), Executable: self, Queue: c.String("queue")}
+		if c.manager, err = mcpprep.New(config); err != nil {
+			return err
+		}
+		return do(c)
+	})
+}
+
+func (c *call) close() {
+	if c.manager != nil {
+		_ = c.manager.Close()
+	}
+}
+
+func (c *call) ctx() context.Context { return c.Context.Context }
+
+// interruptible returns a context that ends on Ctrl-C or SIGTERM, for commands that must tidy up or say something then.
+func (c *call) interruptible() (context.Context, context.CancelFunc) {
+	return signal.NotifyContext(c.ctx(), os.Interrupt, syscall.SIGTERM)
+}
+
+func (c *call) usage(format string, args ...any) error {
+	return fault.New(fault.Invalid, "usage", format, args...).WithHint("See %s --help.", c.Command.HelpName)
+}
+
+// positionals returns the arguments, of which there must be exactly as many as names.
+func (c *call) positionals(names ...string) ([]string, error) {
+	args := c.Args().Slice()
+	switch {
+	case len(args) < len(names):
+		return nil, c.usage("%s needs %s", c.Command.Name, strings.Join(names[len(args):], " and "))
+	case len(args) > len(names):
+		return nil, c.usage("%s doesn't expect %q", c.Command.Name, args[len(names)])
+	}
+	return args, nil
+}
+
+// only returns a command's single argument.
+func (c *call) only(name string) (string, error) {
+	args, err := c.positionals(name)
+	if err != nil {
+		return "", err
+	}
+	return args[0], nil
+}
+
+// jsonFlag reads a flag that is inline JSON, @PATH or @-, as standard JSON. It gives nil if the flag is absent.
+func (c *call) jsonFlag(name string) (json.RawMessage, error) {
+	if !c.IsSet(name) {
+		return nil, nil
+	}
+	label, data := "--"+name, []byte(c.String(name))
+	var err error
+	if path, isFile := strings.CutPrefix(c.String(name), "@"); isFile && path == "-" {
+		data, err = text.Read(os.Stdin, label, strictjson.MaxBytes)
+	} else if isFile {
+		label = path
+		data, err = text.ReadFile(path, strictjson.MaxBytes)
+	}
+	if _, unreadable := errors.AsType[*fs.PathError](err); unreadable {
+		return nil, fault.New(fault.Invalid, "unreadable-file", "--%s: %w", name, err).WithHint("Give inline JSON, @PATH or @- for stdin.")
+	}
+	if err != nil {
+		return nil, err
+	}
+	return strictjson.Clean(label, data, strictjson.MaxBytes)
+}
+
+// requiredJSONFlag is jsonFlag for a flag that must be given.
+func (c *call) requiredJSONFlag(name string) (json.RawMessage, error) {
+	if !c.IsSet(name) {
+		return nil, c.usage("%s needs --%s JSON", c.Command.Name, name)
+	}
+	return c.jsonFlag(name)
+}
+
+func projectFlags() []cli.Flag {
+	return []cli.Flag{
+		&cli.StringFlag{Name: "project", Usage: "use the project in `DIR` (default: the one around the working directory)"},
+		boolFlag("no-project", "use no project"),
+	}
+}
+
+// project reads projectFlags, and --cwd where a command has it.
+func (c *call) project() mcpprep.Project {
+	return mcpprep.Project{Dir: c.String("project"), None: c.Bool("no-project"), Cwd: c.String("cwd")}
+}

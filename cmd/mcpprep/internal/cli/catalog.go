@@ -1,0 +1,175 @@
+package cli
+
+import (
+	"cmp"
+	"encoding/json"
+	"strings"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/mcpprep/mcpprep"
+	"github.com/mcpprep/mcpprep/internal/digest"
+	"github.com/mcpprep/mcpprep/internal/text"
+)
+
+func init() {
+	register(serversGroup, catalogCommand, showCommand, addCommand, configureCommand)
+	register(updatesGroup, historyCommand)
+}
+
+func catalogCommand() *cli.Command {
+	return &cli.Command{Name: "catalog", Usage: "list the definitions", Flags: projectFlags(), Action: action(listCatalog)}
+}
+
+type entryList struct {
+	Servers []mcpprep.Entry `json:"servers"`
+}
+
+func listCatalog(c *call) error {
+	if _, err := c.positionals(); err != nil {
+		return err
+	}
+	entries, err := c.manager.Catalog(c.ctx(), c.project())
+	if err != nil {
+		return err
+	}
+	return c.print(entryList{list(entries)}, func() {
+		var rows [][]string
+		for _, entry := range entries {
+			scope := "user"
+			if entry.Scope != "" {
+				scope = "project"
+			}
+			if !entry.Enabled {
+				scope += ", disabled"
+			}
+			rows = append(rows, []string{entry.Name, scope, digest.Short(entry.Revision), origin(entry.Definition)})
+		}
+		c.tableOr(noServers, "NAME SCOPE REVISION STARTS", rows)
+	})
+}
+
+// origin says in a few words what a definition starts.
+func origin(definition mcpprep.Definition) string {
+	start := cmp.Or(definition.URL, definition.Command)
+	if recipe := definition.Installation; recipe != nil {
+		start = strings.TrimSuffix(recipe.Type+":"+cmp.Or(recipe.Package, digest.Short(recipe.Source))+"@"+recipe.Version, "@")
+	}
+	return text.Line(start+" "+strings.Join(definition.Args, " "), 90)
+}
+
+func showCommand() *cli.Command {
+	return &cli.Command{Name: "show", Usage: "print a definition and its revision", ArgsUsage: "NAME", Flags: projectFlags(), Action: action(show)}
+}
+
+func show(c *call) error {
+	name, err := c.only("NAME")
+	if err != nil {
+		return err
+	}
+	entry, err := c.manager.Show(c.ctx(), name, c.project())
+	if err != nil {
+		return err
+	}
+	return c.print(entry, func() {
+		var definition strings.Builder
+		encoder := json.NewEncoder(&definition)
+		encoder.SetEscapeHTML(false)
+		encoder.SetIndent("", "  ")
+		_ = encoder.Encode(entry.Definition)
+		c.say("%s, revision %s\n%s", entry.Name, entry.Revision, strings.TrimSpace(definition.String()))
+	})
+}
+
+func definitionFlag(usage string) cli.Flag {
+	return &cli.StringFlag{Name: "definition", Usage: usage + ", as `JSON`, @PATH or @-"}
+}
+
+func addCommand() *cli.Command {
+	return &cli.Command{
+		Name:        "add",
+		Usage:       "create a name from a definition, without installing",
+		ArgsUsage:   "NAME",
+		Description: `mcpprep add notes --definition '{"command": "node", "args": ["/srv/notes.js"], "env_vars": ["NOTES_TOKEN"]}'`,
+		Flags:       []cli.Flag{definitionFlag("the definition")},
+		Action:      action(add),
+	}
+}
+
+func add(c *call) error {
+	name, err := c.only("NAME")
+	if err != nil {
+		return err
+	}
+	data, err := c.requiredJSONFlag("definition")
+	if err != nil {
+		return err
+	}
+	definition, err := mcpprep.ParseDefinition(data)
+	if err != nil {
+		return err
+	}
+	entry, err := c.manager.Add(c.ctx(), name, definition)
+	return c.changed(entry, err)
+}
+
+func configureCommand() *cli.Command {
+	return &cli.Command{
+		Name:        "configure",
+		Usage:       "change some fields of a definition",
+		ArgsUsage:   "NAME",
+		Description: `mcpprep configure notes --definition '{"tool_timeout_sec": 300, "cwd": null}' --expected-revision 5f0c1e7ab2d4`,
+		Flags: append(projectFlags(),
+			definitionFlag("the fields to change; null clears one"),
+			&cli.StringFlag{Name: "expected-revision", Usage: "the current `REVISION`, which show prints"},
+		),
+		Action: action(configure),
+	}
+}
+
+func configure(c *call) error {
+	name, err := c.only("NAME")
+	if err != nil {
+		return err
+	}
+	patch, err := c.requiredJSONFlag("definition")
+	if err != nil {
+		return err
+	}
+	return c.changed(c.manager.Configure(c.ctx(), name, patch, c.String("expected-revision"), c.project()))
+}
+
+// changed shows an entry whose definition has just been set.
+func (c *call) changed(entry mcpprep.Entry, err error) error {
+	if err != nil {
+		return err
+	}
+	return c.print(entry, func() {
+		c.say("✓ %s is at revision %s\nProve it with: mcpprep prepare %s", entry.Name, digest.Short(entry.Revision), entry.Name)
+	})
+}
+
+func historyCommand() *cli.Command {
+	return &cli.Command{Name: "history", Usage: "list a name's revisions, newest first", ArgsUsage: "NAME", Flags: projectFlags(), Action: action(history)}
+}
+
+func history(c *call) error {
+	name, err := c.only("NAME")
+	if err != nil {
+		return err
+	}
+	revisions, err := c.manager.History(c.ctx(), name, c.project())
+	if err != nil {
+		return err
+	}
+	return c.print(struct {
+		Revisions []mcpprep.Entry `json:"revisions"`
+	}{list(revisions)}, func() {
+		var rows [][]string
+		for _, entry := range revisions {
+			rows = append(rows, []string{digest.Short(entry.Revision), entry.Time.Local().Format(time.DateTime), string(entry.Cause), origin(entry.Definition)})
+		}
+		c.table("REVISION WHEN CAUSE STARTS", rows)
+	})
+}

@@ -1,0 +1,173 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/mcpprep/mcpprep"
+	"github.com/mcpprep/mcpprep/internal/fault"
+)
+
+func init() { register(jobsGroup, jobCommand, jobsCommand) }
+
+func jobCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "job",
+		Usage:     "show, wait for or cancel a job",
+		ArgsUsage: "KEY",
+		Description: `mcpprep job first --wait --timeout 2m
+mcpprep job first --wait --log`,
+		Flags: []cli.Flag{
+			boolFlag("wait", "wait until the job has finished"),
+			timeoutFlag(),
+			boolFlag("log", "print the job's log; with --wait, as it grows"),
+			boolFlag("cancel", "stop the job and its children"),
+		},
+		Action: action(showJob),
+	}
+}
+
+func timeoutFlag() cli.Flag {
+	return &cli.DurationFlag{Name: "timeout", Usage: "stop waiting after `DURATION`, such as 90s, with exit status 4", DefaultText: "never"}
+}
+
+// jobFlags are for commands that submit a job.
+func jobFlags() []cli.Flag {
+	return []cli.Flag{
+		&cli.StringFlag{Name: "key", Usage: "run once under `KEY`; the same request under it gives the same job"},
+		boolFlag("background", "print the job's key and return at once"),
+		timeoutFlag(),
+	}
+}
+
+// submit starts a job as jobFlags and projectFlags say, waits unless told not to, and shows it.
+func (c *call) submit(start func(mcpprep.JobOptions) (mcpprep.Job, error)) error {
+	job, err := c.start(start)
+	return c.conclude(job, err)
+}
+
+// start is submit without the showing, for commands that have more to show than the job.
+func (c *call) start(start func(mcpprep.JobOptions) (mcpprep.Job, error)) (mcpprep.Job, error) {
+	if c.IsSet("key") && c.String("key") == "" {
+		return mcpprep.Job{}, c.usage("--key is empty")
+	}
+	// Listening first means that Ctrl-C can't fall between a job's start and our saying so.
+	ctx, stop := c.interruptible()
+	defer stop()
+	job, err := start(mcpprep.JobOptions{Key: c.String("key"), Project: c.project()})
+	if err != nil || c.Bool("background") || job.Status.Finished() {
+		return job, err
+	}
+	return c.await(ctx, job.ID, nil)
+}
+
+// await waits for a job, copying its log to log or, without one, showing progress.
+func (c *call) await(ctx context.Context, key string, log io.Writer) (mcpprep.Job, error) {
+	if c.IsSet("timeout") {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, c.Duration("timeout"))
+		defer cancel()
+	}
+	var job mcpprep.Job
+	var err error
+	if log != nil {
+		job, err = c.manager.Follow(ctx, key, log, nil)
+	} else {
+		progress := newProgress(c.stderr)
+		job, err = c.manager.Follow(ctx, key, progress, progress.show)
+		progress.clear()
+	}
+	switch {
+	case err == nil || ctx.Err() == nil:
+		return job, err
+	case errors.Is(ctx.Err(), context.DeadlineExceeded):
+		return job, stillRunning(fault.Uncertain, "timeout", key)
+	}
+	return job, stillRunning(fault.Interrupted, "interrupted", key)
+}
+
+func stillRunning(code fault.Code, reason, key string) error {
+	problem := fault.New(code, reason, "stopped waiting; job %s goes on", key).WithRetry()
+	problem.OperationID, problem.Recovery = key, jobCommandLine(key, "--wait")
+	return problem.WithHint("Wait again with: %s\nStop it with: %s", problem.Recovery, jobCommandLine(key, "--cancel"))
+}
+
+func showJob(c *call) error {
+	key, err := c.only("KEY")
+	if err != nil {
+		return err
+	}
+	if c.IsSet("timeout") && !c.Bool("wait") {
+		return c.usage("--timeout goes with --wait")
+	}
+	look := c.manager.Job
+	if c.Bool("cancel") {
+		look = c.manager.Cancel
+	}
+	job, err := look(c.ctx(), key)
+	if err != nil {
+		return err
+	}
+	// Under --json stdout holds the document alone; otherwise it holds the log alone.
+	var log io.Writer
+	if c.Bool("log") && c.json {
+		log = printable{c.stderr}
+	} else if c.Bool("log") {
+		log, c.stdout = printable{c.stdout}, c.stderr
+	}
+	switch {
+	case c.Bool("wait") && !job.Status.Finished():
+		ctx, stop := c.interruptible()
+		defer stop()
+		job, err = c.await(ctx, key, log)
+	case log != nil:
+		err = c.manager.Log(c.ctx(), key, log)
+	}
+	return c.conclude(job, err)
+}
+
+func jobsCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "jobs",
+		Usage: "list jobs, newest first",
+		Flags: []cli.Flag{
+			&cli.StringFlag{Name: "project", Usage: "only those of the project in `DIR`"},
+			&cli.StringFlag{Name: "status", Usage: "only those that are `STATUS`: queued, running, completed, failed, cancelled or interrupted"},
+			&cli.IntFlag{Name: "limit", Value: 50, Usage: "list at most `N`"},
+		},
+		Action: action(listJobs),
+	}
+}
+
+func listJobs(c *call) error {
+	if _, err := c.positionals(); err != nil {
+		return err
+	}
+	if c.Int("limit") < 1 {
+		return c.usage("--limit must be at least 1")
+	}
+	jobs, err := c.manager.Jobs(c.ctx(), mcpprep.JobFilter{Project: c.String("project"), Status: c.String("status"), Limit: c.Int("limit")})
+	if err != nil {
+		return err
+	}
+	return c.print(jobList{list(jobs)}, func() {
+		var rows [][]string
+		for _, job := range jobs {
+			var names []string
+			for _, result := range job.Results {
+				names = append(names, result.Name)
+			}
+			rows = append(rows, []string{job.ID, job.Kind, string(job.Status), job.CreatedAt.Local().Format(time.DateTime), strings.Join(names, ", ")})
+		}
+		c.tableOr("No jobs.", "KEY KIND STATUS CREATED SERVERS", rows)
+	})
+}
+
+type jobList struct {
+	Jobs []mcpprep.Job `json:"jobs"`
+}

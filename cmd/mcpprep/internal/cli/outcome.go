@@ -1,0 +1,110 @@
+package cli
+
+import (
+	"slices"
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/mcpprep/mcpprep"
+	"github.com/mcpprep/mcpprep/internal/fault"
+)
+
+// conclude shows a job, whatever became of it, and gives the exit status. waitErr is why it wasn't seen to its end.
+func (c *call) conclude(job mcpprep.Job, waitErr error) error {
+	if job.ID == "" {
+		return waitErr
+	}
+	if err := c.print(job, func() { c.describeJob(job) }); err != nil {
+		return err
+	}
+	if waitErr != nil {
+		problem := fault.From(waitErr)
+		explain(c.stderr, "mcpprep: ", problem)
+		return statusFor(problem.Code)
+	}
+	return jobStatus(job)
+}
+
+// jobStatus is 1 for a job that ended badly, whatever its error's code.
+func jobStatus(job mcpprep.Job) error {
+	if !job.Status.Finished() || job.Status == "completed" {
+		return nil
+	}
+	return exitStatus(1)
+}
+
+func (c *call) describeJob(job mcpprep.Job) {
+	if c.Bool("background") {
+		c.say("%s", job.ID) // alone on stdout, for $(...)
+		c.warn("The job is %s. Follow it with: %s", job.Status, jobCommandLine(job.ID, "--wait"))
+		if jobStatus(job) == nil {
+			return
+		}
+		c.stdout = c.stderr
+	}
+	if c.Command.Name == "job" || len(job.Results) == 0 && job.Error == nil {
+		c.say("%s", headline(job))
+	}
+	for _, result := range job.Results {
+		c.describeResult(result)
+	}
+	failed := func(result mcpprep.Result) bool { return result.Error != nil }
+	if job.Error != nil && (job.Status != "failed" || !slices.ContainsFunc(job.Results, failed)) {
+		problem := *job.Error
+		problem.Recovery = ""
+		explain(c.stderr, "✗ ", &problem)
+	}
+	switch {
+	case job.Error != nil && !c.Bool("log"):
+		c.warn("  Full log: %s", jobCommandLine(job.ID, "--log"))
+	case job.Kind == "prepare" && job.Status == "completed" && len(job.Results) == 1 && job.Results[0].Outcome == "published":
+		c.say("Start it with: mcpprep run %s", job.Results[0].Name)
+	}
+}
+
+func headline(job mcpprep.Job) string {
+	line := job.Kind + " job " + job.ID + ": " + string(job.Status)
+	if job.Step != "" && job.Status != "completed" {
+		line += ", at step " + job.Step
+	}
+	return line
+}
+
+func (c *call) describeResult(result mcpprep.Result) {
+	subject := strings.TrimSpace(result.Name + " " + result.Version)
+	if result.Host != "" {
+		subject = result.Host + ": " + subject
+	}
+	switch {
+	case result.Error != nil:
+		problem := *result.Error
+		problem.Recovery = ""
+		if result.Summary != "" {
+			problem.Hint = strings.TrimSpace(result.Summary + ".\n" + problem.Hint)
+		}
+		explain(c.stderr, "✗ "+subject+": ", &problem)
+	case result.Outcome == "published":
+		c.say("✓ %s  %s", subject, result.Summary)
+	case result.Outcome == "held":
+		c.say("! %s  held  %s", subject, result.Summary)
+	default:
+		c.say("✓ %s  unchanged  %s", subject, result.Summary)
+	}
+	for _, change := range result.Changes {
+		if change.Detail != "" {
+			change.Name += " (" + change.Detail + ")"
+		}
+		c.say("  %-7s %s", change.Action, change.Name)
+	}
+	for _, warning := range result.Warnings {
+		c.warn("  warning: %s", warning)
+	}
+}
+
+func jobCommandLine(key, flag string) string {
+	if strings.HasPrefix(key, "-") {
+		return shellescape.QuoteCommand([]string{"mcpprep", "job", flag, "--", key})
+	}
+	return shellescape.QuoteCommand([]string{"mcpprep", "job", key, flag})
+}

@@ -1,0 +1,119 @@
+package cli
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/mcpprep/mcpprep/internal/fault"
+	"github.com/mcpprep/mcpprep/internal/text"
+)
+
+// exitStatus ends a command that has already printed all there is to say.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+func statusFor(code fault.Code) exitStatus {
+	switch code {
+	case fault.Invalid, fault.Conflict, fault.NotFound:
+		return 2
+	case fault.Unsupported:
+		return 3
+	case fault.Uncertain:
+		return 4
+	case fault.Interrupted:
+		return 130
+	default:
+		return 1
+	}
+}
+
+// report is the one place where an error becomes output and an exit status.
+func (c *call) report(err error) int {
+	if err == nil {
+		return 0
+	}
+	if status, printed := errors.AsType[exitStatus](err); printed {
+		return int(status)
+	}
+	problem := fault.From(err)
+	if !c.json || c.printJSON(problem) != nil {
+		explain(c.stderr, "mcpprep: ", problem)
+	}
+	return int(statusFor(problem.Code))
+}
+
+// explain writes an error for people: what happened, what the child said, and what to do.
+func explain(out io.Writer, prefix string, problem *fault.Error) {
+	writeLine(out, "%s%s", prefix, strings.ReplaceAll(problem.Message, "\n", "\n    "))
+	for line := range strings.Lines(problem.Hint) {
+		writeLine(out, "  %s", strings.TrimSuffix(line, "\n"))
+	}
+	if problem.Recovery != "" && !strings.Contains(problem.Hint, problem.Recovery) {
+		writeLine(out, "  Find it again with: %s", problem.Recovery)
+	}
+}
+
+// print shows a command's answer: the document under --json, else what forPeople says.
+func (c *call) print(document any, forPeople func()) error {
+	if c.json {
+		return c.printJSON(document)
+	}
+	forPeople()
+	return nil
+}
+
+func (c *call) printJSON(document any) error {
+	encoder := json.NewEncoder(c.stdout)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(document)
+}
+
+// say writes a line on stdout, and warn one on stderr. Neither lets text steer the terminal.
+func (c *call) say(format string, args ...any)  { writeLine(c.stdout, format, args...) }
+func (c *call) warn(format string, args ...any) { writeLine(c.stderr, format, args...) }
+
+func writeLine(out io.Writer, format string, args ...any) {
+	fmt.Fprintln(out, text.Printable(fmt.Sprintf(format, args...)))
+}
+
+// table writes aligned columns under a heading row, such as "NAME STATUS".
+func (c *call) table(heading string, rows [][]string) {
+	var aligned strings.Builder
+	columns := tabwriter.NewWriter(&aligned, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(columns, strings.ReplaceAll(heading, " ", "\t"))
+	oneCell := strings.NewReplacer("\t", " ", "\n", " ")
+	for _, row := range rows {
+		cells := make([]string, len(row))
+		for i, cell := range row {
+			cells[i] = oneCell.Replace(text.Printable(cell))
+		}
+		fmt.Fprintln(columns, strings.Join(cells, "\t"))
+	}
+	_ = columns.Flush()
+	for line := range strings.Lines(aligned.String()) {
+		fmt.Fprintln(c.stdout, strings.TrimRight(line, " \n"))
+	}
+}
+
+// tableOr is table, or a sentence where there are no rows.
+func (c *call) tableOr(empty, heading string, rows [][]string) {
+	if len(rows) == 0 {
+		c.say("%s", empty)
+		return
+	}
+	c.table(heading, rows)
+}
+
+// list keeps an empty list from printing as null.
+func list[T any](items []T) []T {
+	if items == nil {
+		return []T{}
+	}
+	return items
+}

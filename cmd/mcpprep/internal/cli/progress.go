@@ -1,0 +1,92 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/term"
+
+	"github.com/mcpprep/mcpprep"
+	"github.com/mcpprep/mcpprep/internal/text"
+)
+
+const (
+	// slowProbe is when a server's own words start to matter: it may be downloading, or asking for a login.
+	slowProbe = 2 * time.Second
+	// A burst of a server's output is cut to its last lines, and all of it to maxEchoed.
+	burstLines, maxEchoed = 10, 200
+)
+
+// progress keeps a waiting user informed. It is given the job's log as a writer, and its state through show.
+type progress struct {
+	out      io.Writer
+	terminal bool
+
+	mu      sync.Mutex
+	step    string
+	since   time.Time
+	partial []byte
+	unsaid  []string
+	echoed  int
+}
+
+func newProgress(out io.Writer) *progress {
+	file, isFile := out.(*os.File)
+	return &progress{out: out, terminal: isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"}
+}
+
+// Write keeps the latest lines that servers printed during their probes.
+func (p *progress) Write(data []byte) (int, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for piece := range bytes.Lines(data) {
+		if p.partial = append(p.partial, piece...); piece[len(piece)-1] != '\n' {
+			continue
+		}
+		if label, said, _ := strings.Cut(string(p.partial), "] "); strings.HasSuffix(label, " probe") {
+			line := strings.TrimSuffix(label[1:], " probe") + " | " + said
+			p.unsaid = append(p.unsaid[max(0, len(p.unsaid)-burstLines+1):], line)
+		}
+		p.partial = p.partial[:0]
+	}
+	return len(data), nil
+}
+
+func (p *progress) show(job mcpprep.Job) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if step := cmp.Or(job.Step, string(job.Status)); step != p.step {
+		p.step, p.since = step, time.Now()
+	}
+	p.clear()
+	if p.step == "probe" && time.Since(p.since) >= slowProbe {
+		for _, line := range p.unsaid[:min(len(p.unsaid), maxEchoed-p.echoed)] {
+			writeLine(p.out, "  %s", text.Line(line, 2000))
+			p.echoed++
+		}
+		p.unsaid = nil
+	}
+	if p.terminal {
+		fmt.Fprintf(p.out, "… %s %.0fs", text.Line(p.step, 60), time.Since(p.since).Seconds())
+	}
+}
+
+func (p *progress) clear() {
+	if p.terminal {
+		fmt.Fprint(p.out, "\r\x1b[K")
+	}
+}
+
+// printable passes a log on to a terminal without its control characters.
+type printable struct{ out io.Writer }
+
+func (p printable) Write(data []byte) (int, error) {
+	_, err := io.WriteString(p.out, text.Printable(string(data)))
+	return len(data), err
+}

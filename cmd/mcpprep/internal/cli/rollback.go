@@ -1,0 +1,33 @@
+package cli
+
+import (
+	"github.com/urfave/cli/v2"
+
+	"github.com/mcpprep/mcpprep/internal/digest"
+)
+
+func init() { register(updatesGroup, rollbackCommand) }
+
+func rollbackCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "rollback",
+		Usage:     "go back to an earlier revision, offline",
+		ArgsUsage: "NAME",
+		Flags:     append(projectFlags(), &cli.StringFlag{Name: "to", Usage: "go to `REVISION` instead of the previous one"}),
+		Action:    action(rollback),
+	}
+}
+
+func rollback(c *call) error {
+	name, err := c.only("NAME")
+	if err != nil {
+		return err
+	}
+	entry, err := c.manager.Rollback(c.ctx(), name, c.String("to"), c.project())
+	if err != nil {
+		return err
+	}
+	return c.print(entry, func() {
+		c.say("✓ %s is back at revision %s, %s", entry.Name, digest.Short(entry.Revision), origin(entry.Definition))
+	})
+}

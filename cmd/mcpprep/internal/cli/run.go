@@ -1,0 +1,130 @@
+package cli
+
+import (
+	"encoding/json"
+	"slices"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/mcpprep/mcpprep"
+	"github.com/mcpprep/mcpprep/internal/text"
+)
+
+func init() {
+	register(everyday, runCommand)
+	register(serversGroup, toolsCommand, callCommand)
+}
+
+func runCommand() *cli.Command {
+	return &cli.Command{
+		Name:        "run",
+		Usage:       "become a prepared server; this is what a client starts",
+		ArgsUsage:   "NAME [-- ARGS]",
+		Description: "It never installs, needs no network and writes nothing on stdout.",
+		Flags: slices.Concat(projectFlags(), []cli.Flag{
+			&cli.StringFlag{Name: "revision", Usage: "start `REVISION` instead of the current one"},
+			&cli.StringFlag{Name: "generation", Usage: "start from the installation `ID`"},
+			&cli.StringFlag{Name: "index-generation", Usage: "serve the index `ID`"},
+		}),
+		Action: action(run),
+	}
+}
+
+func run(c *call) error {
+	name, err := c.only("NAME")
+	if err != nil {
+		return err
+	}
+	return c.manager.Run(c.ctx(), name, mcpprep.RunOptions{
+		Project: c.project(), Args: c.serverArgs,
+		Revision: c.String("revision"), Generation: c.String("generation"), IndexGeneration: c.String("index-generation"),
+	})
+}
+
+func toolsCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "tools",
+		Usage:     "list a server's pinned tools, without starting it",
+		ArgsUsage: "NAME",
+		Flags:     projectFlags(),
+		Action:    action(listTools),
+	}
+}
+
+func listTools(c *call) error {
+	name, err := c.only("NAME")
+	if err != nil {
+		return err
+	}
+	tools, err := c.manager.Tools(c.ctx(), name, c.project())
+	if err != nil {
+		return err
+	}
+	document := struct {
+		Tools   []json.RawMessage `json:"tools"`
+		Digests map[string]string `json:"digests"`
+	}{[]json.RawMessage{}, map[string]string{}}
+	var rows [][]string
+	for _, tool := range tools {
+		document.Tools, document.Digests[tool.Name] = append(document.Tools, tool.Raw), tool.Digest
+		rows = append(rows, []string{tool.Name, text.Line(tool.Description(), 80)})
+	}
+	return c.print(document, func() { c.tableOr(name+" has no tools.", "TOOL DESCRIPTION", rows) })
+}
+
+func callCommand() *cli.Command {
+	return &cli.Command{
+		Name:        "call",
+		Usage:       "start a server, call one tool and stop it",
+		ArgsUsage:   "NAME TOOL",
+		Description: `mcpprep call memory search_nodes --args '{"query": "tea"}'`,
+		Flags:       append(projectFlags(), &cli.StringFlag{Name: "args", Usage: "the tool's arguments, as `JSON`, @PATH or @-"}),
+		Action:      action(callTool),
+	}
+}
+
+// toolResult is the part of an MCP result that people are shown.
+type toolResult struct {
+	Content []struct {
+		Type, Text, MimeType, URI string
+	}
+	IsError bool
+}
+
+func callTool(c *call) error {
+	args, err := c.positionals("NAME", "TOOL")
+	if err != nil {
+		return err
+	}
+	arguments, err := c.jsonFlag("args")
+	if err != nil {
+		return err
+	}
+	if arguments != nil && arguments[0] != '{' {
+		return c.usage("--args must be a JSON object")
+	}
+	ctx, stop := c.interruptible()
+	defer stop()
+	raw, err := c.manager.Call(ctx, args[0], args[1], arguments, c.project())
+	if err != nil {
+		return err
+	}
+	var result toolResult
+	understood := json.Unmarshal(raw, &result) == nil && len(result.Content) > 0
+	err = c.print(raw, func() {
+		if !understood {
+			c.say("%s", raw)
+		}
+		for _, block := range result.Content {
+			if block.Type == "text" {
+				c.say("%s", block.Text)
+			} else {
+				c.say("[%s %s%s; --json prints it]", block.Type, block.MimeType, block.URI)
+			}
+		}
+	})
+	if err == nil && result.IsError {
+		return exitStatus(1)
+	}
+	return err
+}
