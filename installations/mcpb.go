@@ -1,9 +1,11 @@
 package installations
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -13,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/mcpprep/mcpprep/internal/fault"
+	"github.com/mcpprep/mcpprep/internal/strictjson"
 	"github.com/mcpprep/mcpprep/internal/text"
 )
 
@@ -34,7 +37,8 @@ type bundleManifest struct {
 
 type bundleCommand struct {
 	Command string
-	Args    []string
+	// Args are text, but publishers also write numbers and booleans.
+	Args    []any
 }
 
 func readBundleManifest(tree fs.FS, dir string) (manifest bundleManifest, err error) {
@@ -47,7 +51,12 @@ func readBundleManifest(tree fs.FS, dir string) (manifest bundleManifest, err er
 	if err != nil {
 		return manifest, err
 	}
-	if err := json.Unmarshal(data, &manifest); err != nil {
+	if data, err = strictjson.Clean("manifest.json", data, maxManifest); err != nil {
+		return manifest, err
+	}
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	if err := decoder.Decode(&manifest); err != nil {
 		return manifest, invalidBundle("the bundle's manifest.json: %w", err)
 	}
 	return manifest, nil
@@ -68,7 +77,8 @@ func (m bundleManifest) commandLine(dir string) []string {
 	fill := strings.NewReplacer("${__dirname}", dir, "${HOME}", home, "${/}", "/", "${pathSeparator}", "/",
 		"${DESKTOP}", home+"/Desktop", "${DOCUMENTS}", home+"/Documents", "${DOWNLOADS}", home+"/Downloads")
 	words := []string{fill.Replace(cmp.Or(override.Command, config.Command, m.Server.EntryPoint))}
-	for _, arg := range config.Args {
+	for _, value := range config.Args {
+		arg := fmt.Sprint(value)
 		if strings.Contains(arg, "${user_config.") {
 			break
 		}

@@ -66,7 +66,7 @@ func npmCI(ctx context.Context, npm tool, recipe Recipe, flags ...string) error 
 var npmChatter = []string{
 	"npm warn", "npm WARN", "A complete log", "This is a problem related", "In most cases", "If you are behind", "'proxy' config",
 	"a package version that doesn't exist", "Note that you can also", "tarball, folder", "npm error errno", "npm error syscall",
-	"npm error\n", "npm error 404\n", "npm error network\n", "npm error     at ",
+	"npm error\n", "npm error 404\n", "npm error network\n", "npm error   ", "npm error }",
 }
 
 func explainNpm(err error, verb string, recipe Recipe) error {

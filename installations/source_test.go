@@ -66,12 +66,12 @@ func TestBundles(t *testing.T) {
 	t.Run("signed, with arguments for this system", func(*testing.T) {
 		signed := append(wheelindex.Zip(files{
 			"manifest.json": manifest(`{"type": "node", "mcp_config": {"command": "node", "args": ["absent.js"], "platform_overrides": {"` +
-				runtime.GOOS + `": {"args": ["${__dirname}${/}server/main.js", "--fixed", "--dir=${user_config.dir}", "--later"]}}}}`),
+				runtime.GOOS + `": {"args": ["${__dirname}${/}server/main.js", "--fixed", 30000000, "--dir=${user_config.dir}", "--later"]}}}}`),
 			`server\main.js`: "console.log(...process.argv.slice(2))",
 		}), "MCPB_SIG_V1\x04\x00\x00\x00sealMCPB_SIG_END"...)
 		artifact, err := b.Store.Retain(bytes.NewReader(signed))
 		check(t, err)
-		b.prints(b.install(Recipe{Type: "mcpb", Source: artifact.Digest}), "--fixed")
+		b.prints(b.install(Recipe{Type: "mcpb", Source: artifact.Digest}), "--fixed 30000000")
 	})
 	t.Run("a program without its mode, within a tree", func(*testing.T) {
 		recipe := b.source("mcpb", files{
