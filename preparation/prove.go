@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"github.com/mcpprep/mcpprep/internal/fault"
 	"github.com/mcpprep/mcpprep/internal/text"
 	"github.com/mcpprep/mcpprep/preparation/indexes"
@@ -69,12 +71,16 @@ func (c *Candidate) advise(ctx context.Context, problem *fault.Error) error {
 	var hints []string
 	switch problem.Reason {
 	case "probe-exited":
-		if name := c.suspectVariable(problem.Message); name != "" {
+		if needsNewerNode(problem.Message) {
+			hints = append(hints, "It needs a newer Node.js. Install one, then: "+c.again("--runtime", "/path/to/node"))
+		} else if name := c.suspectVariable(problem.Message); name != "" {
 			hints = append(hints, "If it needs that variable: "+c.again("--env", name))
 		}
 	case "probe-timeout":
 		longer := min(3*c.Entry.Definition.StartupTimeout(), time.Hour)
 		hints = append(hints, "If it is only slow: "+c.again("--startup-timeout", strconv.Itoa(max(int(longer.Seconds()), 60))))
+	case "login-required":
+		hints = append(hints, c.loginAdvice()...)
 	case "invalid-tools":
 		if date := c.dayAfterRelease(ctx); date != "" {
 			hints = append(hints, "A dependency may have changed since this release. Install them as they were: "+c.again("--before", date))
@@ -88,6 +94,23 @@ func (c *Candidate) advise(ctx context.Context, problem *fault.Error) error {
 		hints = append(hints, "The install scripts of "+skipped+" were skipped. If you trust them: "+c.again("--allow-scripts"))
 	}
 	return problem.WithHint("%s", strings.Join(hints, "\n"))
+}
+
+func needsNewerNode(message string) bool {
+	return strings.Contains(message, "ERR_UNKNOWN_BUILTIN_MODULE") || strings.Contains(message, "Cannot find module 'node:")
+}
+
+// loginAdvice goes by the URL until the name stands for it, which takes a passing probe.
+func (c *Candidate) loginAdvice() []string {
+	server, definition := c.Entry.Name, c.Entry.Definition
+	if c.task.Current.Definition.URL != definition.URL {
+		server = shellescape.Quote(definition.URL)
+	}
+	hints := []string{"If it uses OAuth: mcpprep login " + server + " && " + c.again()}
+	if len(definition.Headers) > 0 {
+		return append(hints, "If it takes a key, check the variables in its headers.")
+	}
+	return append(hints, `If it takes a key, add or configure it with: "headers": {"Authorization": "Bearer ${KEY}"}, "env_vars": ["KEY"]`)
 }
 
 // suspectVariable returns a variable's name that the server's last words mention, and that it isn't given.

@@ -62,6 +62,9 @@ func (s *Service) revision(ctx context.Context, name, project, revision string) 
 // Run becomes the server, and returns only an error. For a remote server it
 // bridges stdin and stdout instead, and returns when the client has gone.
 func (s *Service) Run(ctx context.Context, plan launch.Plan, args []string) error {
+	if plan.Entry.Definition.IsRemote() && len(args) > 0 {
+		return usage(plan.Entry.Name + " is a remote server, and takes no arguments").WithHint("Leave out what follows --.")
+	}
 	server, err := s.Launcher.Open(ctx, plan, launch.Options{Inherit: true, ByClient: len(args) > 0, Args: args})
 	if err != nil {
 		return err

@@ -39,7 +39,7 @@ type bridge struct {
 func Bridge(ctx context.Context, target Target, startup time.Duration, in io.Reader, out io.Writer) error {
 	b := &bridge{target: target, startup: startup, dialing: make(chan struct{}, 1), ready: make(chan struct{})}
 	b.setReady = sync.OnceFunc(func() { close(b.ready) })
-	b.client = newSession(link.Streams(in, out, b.linger), newOutput(target.Log, target.Secrets),
+	b.client = newSession(link.Streams(in, out, b.linger), newOutput(target),
 		Options{OnRequest: b.askServer, OnNotification: b.tellServer})
 	defer context.AfterFunc(ctx, func() { b.client.end(io.EOF) })()
 	go b.client.read()

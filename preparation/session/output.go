@@ -2,6 +2,7 @@ package session
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -20,6 +21,7 @@ const quoteWidth = 200
 // logs it, and keeps enough to explain a failure.
 type output struct {
 	stderr, noise *secret.Writer
+	name          string
 	secrets       []string
 	tail          process.Tail
 
@@ -36,13 +38,13 @@ func (f writerFunc) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-func newOutput(log io.Writer, secrets []string) *output {
-	if log == nil {
-		log = io.Discard
+func newOutput(target Target) *output {
+	o := &output{name: cmp.Or(target.Name, "NAME"), log: target.Log, secrets: target.Secrets}
+	if o.log == nil {
+		o.log = io.Discard
 	}
-	o := &output{log: log, secrets: secrets}
-	o.stderr = secret.NewWriter(io.MultiWriter(&o.tail, writerFunc(o.record)), secrets)
-	o.noise = secret.NewWriter(io.MultiWriter(writerFunc(o.keepNoise), writerFunc(o.record)), secrets)
+	o.stderr = secret.NewWriter(io.MultiWriter(&o.tail, writerFunc(o.record)), o.secrets)
+	o.noise = secret.NewWriter(io.MultiWriter(writerFunc(o.keepNoise), writerFunc(o.record)), o.secrets)
 	return o
 }
 
@@ -87,5 +89,6 @@ func (o *output) explain(err error, when string) error {
 		failure.Message += "\non stdout: " + noise
 	}
 	failure.Message += o.tail.Quote()
+	failure.Hint = strings.ReplaceAll(failure.Hint, "login NAME", "login "+o.name)
 	return failure
 }

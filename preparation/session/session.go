@@ -15,6 +15,8 @@ import (
 
 // Target says how to reach a server: by starting Command, or at URL if that is set.
 type Target struct {
+	// Name is what the user calls the server, for hints.
+	Name string
 	// Command's Stdin, Stdout and Stderr are ignored.
 	Command process.Command
 
@@ -71,7 +73,7 @@ type Session struct {
 
 // Open starts or dials the server and shakes hands. ctx bounds only that; the session lasts until Close.
 func Open(ctx context.Context, target Target, options Options) (*Session, error) {
-	output := newOutput(target.Log, target.Secrets)
+	output := newOutput(target)
 	link, err := connect(ctx, target, output, options.MaxBytes)
 	if err != nil {
 		return nil, output.explain(err, "")

@@ -168,7 +168,7 @@ func (g *guard) judge(request *http.Request, response *http.Response, body []byt
 		return nil
 	case status == http.StatusUnauthorized:
 		return fault.New(fault.Failed, "login-required", "%s asked for credentials (HTTP 401)", g.origin).
-			WithHint("Log in with mcpprep login NAME, or check the server's headers.")
+			WithHint("Check the server's headers or, if it uses OAuth, run: mcpprep login NAME")
 	case status == http.StatusForbidden:
 		return fault.New(fault.Failed, "remote-refused", "%s refused access (HTTP 403)", g.origin).
 			WithHint("Check what the credentials in the server's headers, or its login, are allowed to do.")
