@@ -132,7 +132,7 @@ func needsItsDirectory(file string) bool {
 		"pyproject.toml": {"."},
 		"package.json":   {"package-lock.json", "npm-shrinkwrap.json"},
 		"manifest.json":  {"server", "package.json", "pyproject.toml"},
-	}[filepath.Base(file)]
+	}[strings.ToLower(filepath.Base(file))]
 	return slices.ContainsFunc(neighbours, func(name string) bool { return exists(filepath.Dir(file), name) })
 }
 

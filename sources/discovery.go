@@ -56,6 +56,8 @@ type Candidate struct {
 	Description string             `json:"description,omitempty"`
 	Path        string             `json:"path"`
 	Definition  catalog.Definition `json:"definition"`
+	// Command is the program that a bundle starts, as its manifest names it.
+	Command string `json:"command,omitempty"`
 	// Download is the URL of a bundle, fetched when the candidate is selected.
 	Download string `json:"download,omitempty"`
 	// Unsupported says why it can't be installed.
@@ -154,7 +156,7 @@ func (d *Discovery) addCandidates(file string, servers []formats.Server) {
 		candidate := Candidate{
 			ID: file, Path: file, Name: packageName(server.Name), Title: server.Name,
 			Version: server.Version, Description: text.Line(server.Description, 500),
-			Definition: server.Definition, Download: server.Download,
+			Definition: server.Definition, Command: server.Command, Download: server.Download,
 			Unsupported: server.Unsupported, Notes: server.Notes, Guessed: server.Guessed, Doubtful: server.Doubtful,
 		}
 		candidate.Name = cmp.Or(trimAffixes(server.Program), candidate.Name)

@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/mcpprep/mcpprep/installations"
 	"github.com/mcpprep/mcpprep/internal/strictjson"
 	"github.com/mcpprep/mcpprep/internal/text"
 	"github.com/mcpprep/mcpprep/sources/catalog"
@@ -34,6 +35,8 @@ type Server struct {
 	// Program is set where a package has several.
 	Program    string
 	Definition catalog.Definition
+	// Command is the program that a bundle starts.
+	Command string
 	// Download is the URL of the bundle that completes the definition.
 	Download string
 	// Unsupported says why it can't be installed.
@@ -89,23 +92,27 @@ func Read(tree Tree, file string) ([]Server, error) {
 	}
 	servers, err := read(tree, file, data)
 	for i := range servers {
-		servers[i].Definition = servers[i].Definition.Normalize()
-		if recipe := servers[i].Definition.Installation; recipe != nil {
-			if err := recipe.Validate(); err != nil {
-				servers[i].refuse("%v", err)
-			}
-		}
-		if err := servers[i].Definition.Validate(); err != nil {
-			servers[i].refuse("%v", err)
-			// What is refused may be a secret, which must not be retained.
-			servers[i].Definition = withoutValues(servers[i].Definition)
-		}
+		servers[i].validate()
 	}
 	return servers, err
 }
 
-func withoutValues(d catalog.Definition) catalog.Definition {
-	return catalog.Definition{Kind: d.Kind, Installation: d.Installation, EnvVars: d.EnvVars, OptionalEnvVars: d.OptionalEnvVars}
+// validate refuses what the catalog or an installer would.
+func (s *Server) validate() {
+	s.Definition = s.Definition.Normalize()
+	settings := s.Definition
+	if recipe := settings.Installation; recipe != nil {
+		if err := recipe.Validate(); err != nil {
+			s.refuse("%v", err)
+			// A sound recipe stands in, so that the rest is judged by itself.
+			settings.Installation = &installations.Recipe{Type: "npm", Package: "any"}
+		}
+	}
+	if err := settings.Validate(); err != nil {
+		s.refuse("%v", err)
+		// What is refused may be a secret, which must not be shown.
+		s.Definition.Args, s.Definition.Env, s.Definition.URL, s.Definition.Headers = nil, nil, "", nil
+	}
 }
 
 func readByContent(tree Tree, file string, data []byte) ([]Server, error) {

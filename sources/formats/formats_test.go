@@ -100,6 +100,10 @@ func TestBundleSettingsBecomeVariables(t *testing.T) {
 	if got := summary(readOne(t, "manifest.json", manifest, false)[0]); !strings.Contains(got, "without its a.js") {
 		t.Errorf("an unbuilt bundle gives %s", got)
 	}
+	alone, err := Read(Tree{Files: fstest.MapFS{"manifest.json": {Data: []byte(manifest)}}}, "manifest.json")
+	if err != nil || alone[0].Unsupported == "" || alone[0].Definition.Env["ON"] != "false" {
+		t.Errorf("a manifest by itself should still show its settings: %+v, %v", alone, err)
+	}
 }
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {

@@ -30,8 +30,9 @@ type bundleManifest struct {
 }
 
 type bundleCommand struct {
-	Args []scalar
-	Env  map[string]scalar
+	Command string
+	Args    []scalar
+	Env     map[string]scalar
 }
 
 type bundleSetting struct {
@@ -79,6 +80,7 @@ func readBundleManifest(tree Tree, file string, data []byte) ([]Server, error) {
 
 	command := manifest.Server.MCPConfig.bundleCommand
 	override := manifest.Server.MCPConfig.PlatformOverrides[runtime.GOOS]
+	b.Command = cmp.Or(override.Command, command.Command)
 	if override.Args != nil {
 		command.Args = override.Args
 	}
