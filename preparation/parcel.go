@@ -1,0 +1,162 @@
+package preparation
+
+import (
+	"context"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+
+	"github.com/mcpprep/mcpprep/installations"
+	"github.com/mcpprep/mcpprep/internal/fault"
+	"github.com/mcpprep/mcpprep/sources"
+	"github.com/mcpprep/mcpprep/sources/catalog"
+)
+
+// maxCarried is the largest artifact that travels with a request.
+const maxCarried = 5 << 20
+
+// Parcel is what a request takes along to another home, so that it means the same there.
+type Parcel struct {
+	// Definitions holds what targets stand for in the sender's home.
+	Definitions map[string]catalog.Entry `json:"definitions,omitempty"`
+	// Pins holds, by name, what was installed where the request ran first.
+	Pins map[string]Pin `json:"pins,omitempty"`
+	// Artifacts holds the locks and sources that these name, by digest.
+	Artifacts map[string][]byte `json:"artifacts,omitempty"`
+}
+
+// Pin is an exact recipe and the dependency lock that it was installed with.
+// The lock stays out of the definition, so that all homes get the same revision.
+type Pin struct {
+	Recipe installations.Recipe `json:"recipe"`
+	Lock   string               `json:"lock,omitempty"`
+}
+
+// Pack gathers what only this home can say about a checked request: the names
+// in its catalog, and sources on its disk. Other targets are left to the receiver.
+func (s *Service) Pack(ctx context.Context, request Request, project string) (Parcel, error) {
+	parcel := Parcel{}.writable()
+	for _, target := range request.Targets {
+		if spec, _ := sources.ParseSpec(target); sources.IsSpec(target) && !filepath.IsAbs(spec.Location) {
+			continue
+		}
+		task, err := s.task(ctx, request, target, Setting{Project: project}, unobserved{})
+		if !sources.IsSpec(target) && fault.Is(err, fault.NotFound) {
+			continue
+		}
+		if err != nil {
+			return parcel, err
+		}
+		entry := task.Wanted
+		parcel.Definitions[target] = catalog.Entry{Name: entry.Name, Definition: entry.Definition, Spec: entry.Spec}
+		if recipe := entry.Definition.Installation; recipe != nil {
+			if err := s.carry(parcel, recipe.Source, recipe.Lock); err != nil {
+				return parcel, err
+			}
+		}
+		if entry.Definition.Revision() == task.Current.Revision {
+			if err := s.pinInto(ctx, parcel, task.Current, project); err != nil {
+				return parcel, err
+			}
+		}
+	}
+	return parcel, nil
+}
+
+// Repack adds to a parcel what a job has just installed here. versions is by name.
+func (s *Service) Repack(ctx context.Context, parcel Parcel, versions map[string]string, project string) (Parcel, error) {
+	parcel = parcel.writable()
+	for name, version := range versions {
+		entry, err := s.Catalog.Lookup(ctx, project, name)
+		if err != nil {
+			return parcel, err
+		}
+		if entry.Definition.Version() != version {
+			return parcel, fault.New(fault.Conflict, "rollout-overtaken", "%s changed again before %s could go to the other hosts", name, version).
+				WithHint("Submit the version that you want with a new key.")
+		}
+		if err := s.pinInto(ctx, parcel, entry, project); err != nil {
+			return parcel, err
+		}
+	}
+	return parcel, nil
+}
+
+func (s *Service) pinInto(ctx context.Context, parcel Parcel, entry catalog.Entry, project string) error {
+	recipe := entry.Definition.Installation
+	if recipe == nil || !recipe.Exact() {
+		return nil
+	}
+	plan, _ := s.Plan(ctx, entry, project)
+	parcel.Pins[entry.Name] = Pin{Recipe: *recipe, Lock: plan.Manifest.Lock}
+	// A source that is too large stays behind: the receiver fetches its own, which must have the same digest.
+	if err := s.carry(parcel, recipe.Source); err != nil && !fault.HasReason(err, "request-too-large") {
+		return err
+	}
+	return s.carry(parcel, recipe.Lock, plan.Manifest.Lock)
+}
+
+func (s *Service) carry(parcel Parcel, digests ...string) error {
+	for _, sum := range digests {
+		if sum == "" {
+			continue
+		}
+		artifact, err := s.Store.Artifact(sum)
+		if err != nil {
+			return err
+		}
+		if artifact.Size > maxCarried {
+			return fault.New(fault.Invalid, "request-too-large", "a source or lock of over %d MiB can't travel with a request", maxCarried>>20).
+				WithHint("Publish the server, or give a URL that the hosts can fetch.")
+		}
+		if parcel.Artifacts[sum], err = os.ReadFile(artifact.Path); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// writable returns a copy whose maps exist.
+func (p Parcel) writable() Parcel {
+	fresh := Parcel{Definitions: map[string]catalog.Entry{}, Pins: map[string]Pin{}, Artifacts: map[string][]byte{}}
+	maps.Copy(fresh.Definitions, p.Definitions)
+	maps.Copy(fresh.Pins, p.Pins)
+	maps.Copy(fresh.Artifacts, p.Artifacts)
+	return fresh
+}
+
+func (p Parcel) defines(target string) bool { return p.Definitions[target].Name != "" }
+
+// pinned gives an entry the version that the parcel has for its name. Its other settings stay.
+func (p Parcel) pinned(entry catalog.Entry) catalog.Entry {
+	pin, found := p.Pins[entry.Name]
+	if !found || !samePackage(entry.Definition.Installation, &pin.Recipe) {
+		return entry
+	}
+	recipe := *entry.Definition.Installation
+	recipe.Version, recipe.Source, recipe.Before, recipe.Lock = pin.Recipe.Version, pin.Recipe.Source, pin.Recipe.Before, pin.Recipe.Lock
+	entry.Definition.Installation = &recipe
+	return entry
+}
+
+// lock returns the dependency lock that an entry must be installed from, or "" for any.
+func (p Parcel) lock(entry catalog.Entry) string {
+	if pin, found := p.Pins[entry.Name]; found && samePackage(entry.Definition.Installation, &pin.Recipe) {
+		return pin.Lock
+	}
+	return ""
+}
+
+func samePackage(a, b *installations.Recipe) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	return a.Type == b.Type && a.Package == b.Package
+}
+
+type unobserved struct{}
+
+func (unobserved) Step(string)    {}
+func (unobserved) Log() io.Writer { return io.Discard }
+func (unobserved) BindProject()   {}
