@@ -31,6 +31,8 @@ type Candidate struct {
 	drafts   []*draft
 	cleanups []func()
 	unproven *unproven
+	// replaced holds the tools in use, where they differ from the candidate's.
+	replaced []probe.Tool
 
 	skippedScripts, timings, warnings []string
 	// held is why the name keeps its definition; switched, that it took the candidate's.
@@ -58,6 +60,12 @@ func (c *Candidate) principal() *draft {
 	return c.drafts[max(0, slices.IndexFunc(c.drafts, func(d *draft) bool { return d.Project == c.task.Project }))]
 }
 
+// Tools returns the two sides of a Difference that isn't empty. compared is false unless both were probed.
+func (c *Candidate) Tools() (before, after []probe.Tool, compared bool) {
+	d := c.principal()
+	return c.replaced, d.report.Tools, d.inUse.Proof != nil && d.Manifest.Proof != nil
+}
+
 // compare sets the candidate beside what is in use.
 func (c *Candidate) compare() error {
 	d := c.principal()
@@ -66,7 +74,7 @@ func (c *Candidate) compare() error {
 		if err != nil {
 			return err
 		}
-		c.Difference = probe.Compare(before.Tools, d.report.Tools)
+		c.Difference, c.replaced = probe.Compare(before.Tools, d.report.Tools), before.Tools
 	}
 	if d.inUse.Generation != "" && d.inUse.Generation != d.Manifest.Generation {
 		// A generation that is damaged or gone is what this task may be here to replace.

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"strings"
+	"time"
 
 	"al.essio.dev/pkg/shellescape"
 
@@ -17,6 +18,7 @@ import (
 	"github.com/mcpprep/mcpprep/preparation/launch"
 	"github.com/mcpprep/mcpprep/preparation/manifest"
 	"github.com/mcpprep/mcpprep/sources/catalog"
+	"github.com/mcpprep/mcpprep/sources/tracking"
 )
 
 // Status says whether a server can start.
@@ -57,6 +59,21 @@ type State struct {
 	Disabled bool   `json:"disabled,omitempty"`
 	// GoneProjects have an index of this server's, but no longer exist.
 	GoneProjects []string `json:"gone_projects,omitempty"`
+	// Update tells of newer releases and held changes, as the last look found them.
+	Update *tracking.Note `json:"update,omitempty"`
+}
+
+// NoteUpdates fills in Update for each of a survey's states.
+func (s *Service) NoteUpdates(ctx context.Context, survey Survey) error {
+	servers, err := s.Catalog.AllTracked(ctx)
+	notes := make(map[[2]string]*tracking.Note, len(servers))
+	for _, server := range servers {
+		notes[[2]string{server.Scope, server.Name}] = tracking.NoteOf(server, time.Now())
+	}
+	for i, plan := range survey.Plans {
+		survey.States[i].Update = notes[[2]string{plan.Entry.Scope, plan.Entry.Name}]
+	}
+	return err
 }
 
 // Plan finds the generations that an entry runs from, and says whether it can.

@@ -20,7 +20,8 @@ type Offer struct {
 	Definition Definition
 	// Revision orders a publisher's offers. Without one, a change always waits for review.
 	Revision *int64
-	// Adopt lets the offer become the baseline of a server that the user already has under Name.
+	// Adopt lets the offer become the baseline of a server that the user already has
+	// under Name. Without a Definition, that server as it stands is the baseline.
 	Adopt bool
 }
 
@@ -50,6 +51,15 @@ func (s *Store) Ensure(ctx context.Context, offer Offer) (Ensured, error) {
 		return Ensured{}, fault.New(fault.Invalid, "invalid-name", "the publisher %q is kept for imported servers", ImportPublisher).
 			WithHint("Use your program's name.")
 	}
+	if offer.Adopt {
+		existing, err := s.Get(ctx, "", cmp.Or(offer.Name, offer.Server))
+		if err != nil {
+			return Ensured{}, err
+		}
+		if offer.Definition.Revision() == (Definition{}).Revision() {
+			offer.Definition = existing.Definition
+		}
+	}
 	return s.ensure(ctx, offer, "")
 }
 
@@ -68,10 +78,16 @@ func (s *Store) ensure(ctx context.Context, offer Offer, spec string) (result En
 		if result.Managed, err = findManaged(ctx, tx, offer.Publisher, offer.Server); err != nil {
 			return err
 		}
-		if result.Name == "" {
+		switch {
+		case result.Name == "":
 			result, err = enrol(ctx, tx, offer, edition)
-		} else {
+		case !offer.Adopt:
 			result.Outcome, err = result.receive(edition)
+		case result.Name == cmp.Or(offer.Name, offer.Server):
+			result.Outcome = OfferUnchanged
+		default:
+			err = fault.New(fault.Conflict, "name-taken", "%s/%s is already the server %s", offer.Publisher, offer.Server, result.Name).
+				WithHint("Take that one out first: mcpprep remove %s", result.Name)
 		}
 		if err != nil {
 			return err
@@ -125,8 +141,6 @@ func enrol(ctx context.Context, tx *sql.Tx, offer Offer, edition Edition) (Ensur
 	case owner.Name != "" && (!offer.Adopt || owner.Publisher != ImportPublisher):
 		return Ensured{}, fault.New(fault.Conflict, "name-taken", "the name %s belongs to %s/%s", name, owner.Publisher, owner.Server).
 			WithHint("Choose another with --name.")
-	case entry.Name == "" && offer.Adopt:
-		return Ensured{}, unknownServer(name)
 	case entry.Name == "":
 		result.Name, result.Outcome = name, OfferCreated
 	case !offer.Adopt && entry.Revision != edition.Revision:

@@ -78,6 +78,20 @@ func (s *Store) ListManaged(ctx context.Context, publisher string) ([]Managed, e
 	return list(ctx, s, scanManaged, selectManaged+`AND ? IN ('', publisher) ORDER BY publisher, server`, publisher)
 }
 
+// Save replaces the user's copy, whole. It needs the current revision.
+func (s *Store) Save(ctx context.Context, publisher, server string, definition Definition, expected string) (Managed, error) {
+	if err := definition.Validate(); err != nil {
+		return Managed{}, err
+	}
+	return s.editManaged(ctx, publisher, server, func(tx *sql.Tx, managed *Managed) (err error) {
+		if err := managed.Expect(expected); err != nil {
+			return err
+		}
+		managed.Entry, err = s.swap(ctx, tx, Change{Name: managed.Name, Definition: definition, Cause: CauseConfigure, Expected: managed.Revision})
+		return err
+	})
+}
+
 // TrackPublisher sets what becomes of the publisher's later changes.
 func (s *Store) TrackPublisher(ctx context.Context, publisher, server string, mode Mode) (Managed, error) {
 	mode, err := ParseMode(string(mode))

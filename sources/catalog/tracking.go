@@ -89,11 +89,24 @@ const (
 	UserData     HoldReason = "user-data"     // the server keeps files beside its code
 )
 
+// Explain puts the reason in words.
+func (r HoldReason) Explain() string {
+	switch r {
+	case ToolsUnknown:
+		return "the tools in use were never pinned, so there is nothing to compare with"
+	case UserData:
+		return "the server keeps files beside its code"
+	}
+	return "its tools changed"
+}
+
 // ToolChange is one difference between the accepted definition's tools and a held one's.
 type ToolChange struct {
 	Action string `json:"action"`
 	Name   string `json:"name"`
 	Detail string `json:"detail,omitempty"`
+	// Diff holds the differing lines of the tool's JSON. It is empty for a removed tool, and where it would be too long.
+	Diff string `json:"diff,omitempty"`
 }
 
 // Tracked is an entry with its tracking.

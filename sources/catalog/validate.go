@@ -10,7 +10,6 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/mcpprep/mcpprep/internal/digest"
 	"github.com/mcpprep/mcpprep/internal/fault"
 	"github.com/mcpprep/mcpprep/internal/strictjson"
 	"github.com/mcpprep/mcpprep/internal/text"
@@ -35,8 +34,8 @@ func ValidateName(name string) error {
 // Validate reports the first rule that d breaks. Its errors never quote a value, which may be secret.
 func (d Definition) Validate() error {
 	for _, check := range []func() error{
-		d.checkKind, d.checkTimeouts, d.checkArgs, d.checkRecipe, d.checkVariables,
-		d.checkHealth, d.checkSize, d.checkTexts, d.checkSecrets, d.checkURL, d.checkHeaders,
+		d.checkKind, d.checkTimeouts, d.checkArgs, d.checkVariables, d.checkHealth,
+		d.checkSize, d.checkTexts, d.checkRecipe, d.checkSecrets, d.checkURL, d.checkHeaders,
 	} {
 		if err := check(); err != nil {
 			return err
@@ -127,36 +126,11 @@ func (d Definition) checkArgs() error {
 	return nil
 }
 
-// checkRecipe checks a recipe's shape. Whether its package and version exist shows when it is installed.
 func (d Definition) checkRecipe() error {
-	recipe := d.Installation
-	if recipe == nil {
+	if d.Installation == nil {
 		return nil
 	}
-	switch recipe.Type {
-	case "npm", "pypi", "go", "oci":
-		if recipe.Package == "" {
-			return invalid(`an installation of type %s needs a "package"`, recipe.Type).WithHint("Name the package to install.")
-		}
-	case "node-source", "python-source", "mcpb":
-		if recipe.Source == "" {
-			return invalid(`an installation of type %s needs a "source"`, recipe.Type).WithHint("mcpprep prepare SOURCE captures one.")
-		}
-	default:
-		return invalid("unknown installation type %q", text.Line(recipe.Type, 40)).
-			WithHint("Use npm, pypi, go, oci, node-source, python-source or mcpb.")
-	}
-	for _, f := range []field{{"installation.package", recipe.Package}, {"installation.version", recipe.Version}} {
-		if strings.HasPrefix(f.text, "-") {
-			return invalid("%q can't start with a dash", f.name).WithHint(`Put the server's flags in "args".`)
-		}
-	}
-	for _, f := range []field{{"installation.source", recipe.Source}, {"installation.lock", recipe.Lock}} {
-		if f.text != "" && !digest.Valid(f.text) {
-			return invalid("%q must be a digest, sha256:HEX", f.name).WithHint("mcpprep artifact FILE retains a file and prints its digest.")
-		}
-	}
-	return nil
+	return d.Installation.Validate()
 }
 
 func (d Definition) checkVariables() error {

@@ -86,6 +86,15 @@ func definitionFlag(usage string) cli.Flag {
 	return &cli.StringFlag{Name: "definition", Usage: usage + ", as `JSON`, @PATH or @-"}
 }
 
+// definition reads a whole definition from definitionFlag.
+func (c *call) definition() (mcpprep.Definition, error) {
+	data, err := c.requiredJSONFlag("definition")
+	if err != nil {
+		return mcpprep.Definition{}, err
+	}
+	return mcpprep.ParseDefinition(data)
+}
+
 func addCommand() *cli.Command {
 	return &cli.Command{
 		Name:        "add",
@@ -102,11 +111,7 @@ func add(c *call) error {
 	if err != nil {
 		return err
 	}
-	data, err := c.requiredJSONFlag("definition")
-	if err != nil {
-		return err
-	}
-	definition, err := mcpprep.ParseDefinition(data)
+	definition, err := c.definition()
 	if err != nil {
 		return err
 	}
@@ -122,7 +127,7 @@ func configureCommand() *cli.Command {
 		Description: `mcpprep configure notes --definition '{"tool_timeout_sec": 300, "cwd": null}' --expected-revision 5f0c1e7ab2d4`,
 		Flags: append(projectFlags(),
 			definitionFlag("the fields to change; null clears one"),
-			&cli.StringFlag{Name: "expected-revision", Usage: "the current `REVISION`, which show prints"},
+			expectedRevisionFlag(),
 		),
 		Action: action(configure),
 	}

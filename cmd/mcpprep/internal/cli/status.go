@@ -81,6 +81,9 @@ func (c *call) describeStates(states []mcpprep.State) {
 		if state.Error != nil {
 			explain(c.stdout, "", state.Error)
 		}
+		if state.Update != nil {
+			c.describeUpdate(state.Name, state.Update)
+		}
 		for _, project := range state.GoneProjects {
 			c.say("%s has an index of %s, which is gone; mcpprep gc frees it.", state.Name, project)
 		}

@@ -1,0 +1,122 @@
+package cli
+
+import (
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/mcpprep/mcpprep"
+	"github.com/mcpprep/mcpprep/internal/strictjson"
+)
+
+func init() { register(serversGroup, enableCommand, disableCommand, profileCommand) }
+
+func enableCommand() *cli.Command { return switchCommand("enable", "offer a server again", true) }
+
+func disableCommand() *cli.Command {
+	return switchCommand("disable", "stop offering a server, and keep all that it has", false)
+}
+
+func switchCommand(verb, usage string, enabled bool) *cli.Command {
+	return &cli.Command{Name: verb, Usage: usage, ArgsUsage: "NAME", Flags: projectFlags(), Action: action(func(c *call) error {
+		name, err := c.only("NAME")
+		if err != nil {
+			return err
+		}
+		entry, err := c.manager.SetEnabled(c.ctx(), name, enabled, c.project())
+		if err != nil {
+			return err
+		}
+		return c.print(entry, func() { c.say("✓ %s is %sd", entry.Name, verb) })
+	})}
+}
+
+func profileCommand() *cli.Command {
+	return &cli.Command{
+		Name:        "profile",
+		Usage:       "keep named sets of servers",
+		Description: "mcpprep profile set work memory github\nmcpprep serve --profile work",
+		Subcommands: []*cli.Command{
+			{
+				Name: "set", Usage: "create or replace a profile", ArgsUsage: "PROFILE NAME...", Action: action(setProfile),
+				Flags: append(projectFlags(), &cli.StringFlag{Name: "servers", Usage: "the names, as `JSON`, @PATH or @-"}),
+			},
+			{Name: "show", Usage: "print a profile's servers", ArgsUsage: "PROFILE", Action: action(showProfile)},
+			{Name: "list", Usage: "list the profiles", Action: action(listProfiles)},
+			{Name: "remove", Usage: "delete a profile, but none of its servers", ArgsUsage: "PROFILE", Action: action(removeProfile)},
+		},
+	}
+}
+
+func setProfile(c *call) error {
+	if c.NArg() == 0 || c.NArg() == 1 && !c.IsSet("servers") {
+		return c.usage("set needs PROFILE and the names of its servers")
+	}
+	var servers []string
+	data, err := c.jsonFlag("servers")
+	if err == nil && data != nil {
+		err = strictjson.Decode("--servers", data, &servers)
+	}
+	if err != nil {
+		return err
+	}
+	profile, err := c.manager.SetProfile(c.ctx(), c.Args().First(), append(servers, c.Args().Tail()...), c.project())
+	if err != nil {
+		return err
+	}
+	return c.print(profile, func() { c.say("✓ %s holds %s", profile.Name, membersOf(profile)) })
+}
+
+func showProfile(c *call) error {
+	name, err := c.only("PROFILE")
+	if err != nil {
+		return err
+	}
+	profile, err := c.manager.Profile(c.ctx(), name)
+	if err != nil {
+		return err
+	}
+	return c.print(profile, func() {
+		for _, server := range profile.Servers {
+			c.say("%s", server)
+		}
+	})
+}
+
+func listProfiles(c *call) error {
+	if _, err := c.positionals(); err != nil {
+		return err
+	}
+	profiles, err := c.manager.Profiles(c.ctx())
+	if err != nil {
+		return err
+	}
+	return c.print(struct {
+		Profiles []mcpprep.Profile `json:"profiles"`
+	}{profiles}, func() {
+		var rows [][]string
+		for _, profile := range profiles {
+			rows = append(rows, []string{profile.Name, membersOf(profile)})
+		}
+		c.tableOr("No profiles yet. Make one with: mcpprep profile set PROFILE NAME...", "PROFILE SERVERS", rows)
+	})
+}
+
+func removeProfile(c *call) error {
+	name, err := c.only("PROFILE")
+	if err != nil {
+		return err
+	}
+	profile, err := c.manager.RemoveProfile(c.ctx(), name)
+	if err != nil {
+		return err
+	}
+	return c.print(profile, func() { c.say("✓ removed the profile %s, which held %s", profile.Name, membersOf(profile)) })
+}
+
+func membersOf(profile mcpprep.Profile) string {
+	if len(profile.Servers) == 0 {
+		return "no servers"
+	}
+	return strings.Join(profile.Servers, ", ")
+}

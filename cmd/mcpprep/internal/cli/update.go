@@ -1,0 +1,157 @@
+package cli
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/mcpprep/mcpprep"
+	"github.com/mcpprep/mcpprep/internal/text"
+)
+
+func init() { register(updatesGroup, updateCommand, approveCommand, trackCommand) }
+
+func updateCommand() *cli.Command {
+	return &cli.Command{
+		Name:        "update",
+		Usage:       "move servers to their newest releases, each only after a passing probe",
+		ArgsUsage:   "[NAME...]",
+		Description: "Without names, it takes every enabled server but those whose exact version you, a lock file or a publisher chose.",
+		Flags: slices.Concat([]cli.Flag{
+			boolFlag("check", "only note what is newer; installs and runs nothing"),
+			&cli.DurationFlag{Name: "step-timeout", Usage: "give each install or index step `DURATION`", DefaultText: "30m"},
+		}, jobFlags(), projectFlags()),
+		Action: action(update),
+	}
+}
+
+func update(c *call) error {
+	if c.Duration("step-timeout") < 0 {
+		return c.usage("--step-timeout is negative")
+	}
+	request := mcpprep.UpdateRequest{Names: c.Args().Slice(), Check: c.Bool("check"), StepTimeout: c.Duration("step-timeout")}
+	return c.submit(func(options mcpprep.JobOptions) (mcpprep.Job, error) {
+		return c.manager.Update(c.ctx(), request, options)
+	})
+}
+
+func approveCommand() *cli.Command {
+	return &cli.Command{
+		Name:        "approve",
+		Usage:       "accept a held update, or the tools that a server lists now",
+		ArgsUsage:   "NAME",
+		Description: "mcpprep status NAME shows what is held, and how its tools differ.",
+		Flags:       append(jobFlags(), projectFlags()...),
+		Action:      action(approve),
+	}
+}
+
+func approve(c *call) error {
+	name, err := c.only("NAME")
+	if err != nil {
+		return err
+	}
+	return c.submit(func(options mcpprep.JobOptions) (mcpprep.Job, error) {
+		return c.manager.Approve(c.ctx(), name, options)
+	})
+}
+
+func trackCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "track",
+		Usage:     "choose whether newer releases are ignored, noted or taken",
+		ArgsUsage: "NAME [off|check|auto]",
+		Description: `refresh --due does the looking, once a day. Without a mode or a flag, track prints the settings.
+
+mcpprep track memory auto --min-age 168h`,
+		Flags: append(projectFlags(),
+			&cli.DurationFlag{Name: "min-age", Usage: "auto leaves releases younger than `DURATION`", DefaultText: "72h"},
+			&cli.StringFlag{Name: "range", Usage: "stay within `RANGE`, or follow a tag (default: that of the server's spec)"},
+		),
+		Action: action(track),
+	}
+}
+
+func track(c *call) error {
+	if c.NArg() != 1 {
+		if _, err := c.positionals("NAME", "a mode"); err != nil {
+			return err
+		}
+	}
+	name := c.Args().First()
+	settings := mcpprep.TrackingSettings{
+		Mode: mcpprep.TrackingMode(c.Args().Get(1)), MinAge: given(c, "min-age", c.Duration), Range: given(c, "range", c.String),
+	}
+	server, err := c.manager.Tracking(c.ctx(), name, c.project())
+	if err == nil && (c.NArg() == 2 || settings != mcpprep.TrackingSettings{}) {
+		if c.NArg() == 1 {
+			settings.Mode = server.Tracking.Mode
+		}
+		server, err = c.manager.Track(c.ctx(), name, settings, c.project())
+	}
+	if err != nil {
+		return err
+	}
+	return c.print(server, func() { c.describeTracking(server) })
+}
+
+func (c *call) describeTracking(server mcpprep.Tracked) {
+	t, within := server.Tracking, ""
+	if t.Range != "" {
+		within = " within " + t.Range
+	}
+	switch t.Mode {
+	case "off":
+		c.say("%s: off. Nothing looks for newer releases.", server.Name)
+		return
+	case "check":
+		c.say("%s: check. Newer releases%s show in mcpprep status.", server.Name, within)
+	default:
+		c.say("%s: auto. It takes releases%s that are %s old, pass their probe and keep its tools.",
+			server.Name, within, strings.Replace(t.MinAge().String(), "h0m0s", "h", 1))
+	}
+	if t.RolledBack {
+		c.say("The rollback holds until you run: mcpprep update %s", server.Name)
+	}
+	c.say("mcpprep refresh --due looks once a day; mcpprep schedule install has cron run it.")
+}
+
+// describeUpdate prints what status has to tell of a server's updates.
+func (c *call) describeUpdate(name string, note *mcpprep.UpdateNote) {
+	if note.Held != nil {
+		c.describeHeld(name, note)
+	}
+	switch {
+	case note.Available == "" || note.Held != nil && note.Held.Version == note.Available:
+	case note.Waiting != "":
+		c.say("%s %s is available, but %s. To take it now: mcpprep update %s", name, note.Available, note.Waiting, name)
+	default:
+		c.say("%s %s is available: mcpprep update %s", name, note.Available, name)
+	}
+	if note.OutOfRange != "" {
+		c.say("%s %s is outside the range that you asked for; mcpprep track %s --range RANGE sets another.", name, note.OutOfRange, name)
+	}
+	if note.Error != nil {
+		explain(c.stdout, name+"'s last update failed: ", note.Error)
+	}
+	if note.Review != "" {
+		c.say("%s has a change to review: mcpprep managed preview %s", name, strings.Replace(note.Review, "/", " ", 1))
+	}
+}
+
+func (c *call) describeHeld(name string, note *mcpprep.UpdateNote) {
+	c.say("%s %s is held: %s. To accept it: mcpprep approve %s", name, note.Held.Version, note.Held.Reason.Explain(), name)
+	for _, change := range note.Held.Changes {
+		c.say("  %-7s %s", change.Action, text.Line(change.Name, 200))
+		for line := range strings.Lines(change.Diff) {
+			c.say("    %s", strings.TrimSuffix(line, "\n"))
+		}
+		if change.Diff == "" && change.Action != "removed" {
+			c.say("    (too long to show)")
+		}
+	}
+	for _, file := range note.Held.Files {
+		c.say("  leaves  %s", file)
+	}
+}
