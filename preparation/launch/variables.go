@@ -60,7 +60,7 @@ func (l Launcher) readInputs(ctx context.Context, plan Plan, calledByClient bool
 		return Inputs{}, err
 	}
 	inputs, definition := Inputs{variables: values}, plan.Entry.Definition
-	if definition.EnvClient != nil && (!calledByClient || values.require(plan.Entry) != nil) {
+	if values.needClient(plan.Entry, calledByClient) {
 		supplied, err := clients.Supply(*definition.EnvClient, plan.Project)
 		if err != nil {
 			return Inputs{}, err
@@ -106,6 +106,17 @@ func (l Launcher) readVariables(ctx context.Context, plan Plan) (variables, erro
 		}
 	}
 	return values, nil
+}
+
+// needClient reports whether an adopted server's entry has to be read. That file
+// can be megabytes long, and a client that starts the server passes what is in it.
+func (v variables) needClient(entry catalog.Entry, calledByClient bool) bool {
+	definition := entry.Definition
+	if definition.EnvClient == nil {
+		return false
+	}
+	lacksOptional := slices.ContainsFunc(definition.OptionalEnvVars, func(name string) bool { return v[name] == "" })
+	return v.require(entry) != nil || !calledByClient && (definition.EnvClient.Args || lacksOptional)
 }
 
 // addClient fills in the declared names that are still unset from a client's entry.

@@ -5,11 +5,13 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/mcpprep/mcpprep/internal/fault"
 	"github.com/mcpprep/mcpprep/sources/clients/internal/credential"
 	"github.com/mcpprep/mcpprep/sources/clients/internal/document"
 )
@@ -21,7 +23,7 @@ type Prepared func(name string) (Server, error)
 // Adopt makes the surveyed entries start mcpprep, each only if its server was
 // prepared and the entry is still what was surveyed.
 func (ed Editor) Adopt(ctx context.Context, s *Survey, prepared Prepared) (Report, error) {
-	all := NewReport()
+	all := newReport()
 	all.Problems = append(all.Problems, s.problems...)
 	for rest := s.findings; len(rest) > 0; {
 		file, count := rest[0].file, 1
@@ -56,13 +58,16 @@ func (ed Editor) settle(findings []finding, prepared Prepared) []finding {
 			f.change.Definition, f.change.Reason = &server.Definition, cmp.Or(note, f.change.Reason)
 		}
 		if err != nil {
-			f.change.Action, f.change.Reason = Failed, err.Error()
+			f.change.Action, f.change.Reason, f.change.Hint = Failed, err.Error(), fault.From(err).Hint
 		}
 	}
 	return findings
 }
 
 func (ed Editor) adoptFile(ctx context.Context, file File, findings []finding) (Report, error) {
+	if !slices.ContainsFunc(findings, func(f finding) bool { return f.change.Action == Adopted }) {
+		ed.DryRun = true // with nothing to write, no home is needed
+	}
 	return ed.edit(ctx, file, func(c *config, rec *record) ([]Change, error) {
 		changes := make([]Change, len(findings))
 		for i, f := range findings {
@@ -80,7 +85,7 @@ func (ed Editor) adoptFile(ctx context.Context, file File, findings []finding) (
 func (ed Editor) takeOver(c *config, rec *record, f finding) error {
 	e, _ := c.find(f.entry.scope, f.entry.name)
 	r, err := c.understand(e)
-	if err != nil || !r.equal(f.reading) {
+	if err != nil || !reflect.DeepEqual(r, f.reading) {
 		return errors.New("it changed while its server was being prepared; run adopt again")
 	}
 	l := ed.launcherFor(c.File, f.change.Server)

@@ -16,14 +16,16 @@ const gatewayName = "mcpprep"
 
 // Server is a server in the catalog.
 type Server struct {
-	Name       string
-	Definition catalog.Definition
+	Name       string             `json:"name"`
+	Definition catalog.Definition `json:"definition"`
+	// Spec is where it comes from, as prepare would be told.
+	Spec string `json:"spec,omitempty"`
 	// Data is its ${data} directory.
-	Data string
+	Data string `json:"-"`
 }
 
-// Gateway says which servers a gateway offers; with neither field, all of them.
-type Gateway struct {
+// Selection chooses servers; with neither field, all that are enabled.
+type Selection struct {
 	Names   []string
 	Profile string
 }
@@ -45,9 +47,9 @@ func (ed Editor) Connect(ctx context.Context, file File, servers []Server) (Repo
 }
 
 // ConnectGateway writes one entry that serves several servers.
-func (ed Editor) ConnectGateway(ctx context.Context, file File, gateway Gateway, servers []Server) (Report, error) {
-	l := ed.launcherFor(file, gateway.Names...)
-	l.isGateway, l.profile = true, gateway.Profile
+func (ed Editor) ConnectGateway(ctx context.Context, file File, selection Selection, servers []Server) (Report, error) {
+	l := ed.launcherFor(file, selection.Names...)
+	l.isGateway, l.profile = true, selection.Profile
 	return ed.edit(ctx, file, func(c *config, rec *record) ([]Change, error) {
 		change, err := ed.connect(c, rec, gatewayName, l, servers)
 		return []Change{change}, err

@@ -144,7 +144,7 @@ func TestEjectSpellsTodaysDefinitions(t *testing.T) {
 	} {
 		all = append(all, Server{Name: name, Definition: decodeDefinition(definition), Data: "/data"})
 	}
-	offered := func(_ string, selection Gateway) ([]Server, error) {
+	offered := func(_ string, selection Selection) ([]Server, error) {
 		for _, server := range all {
 			if len(selection.Names) == 1 && selection.Names[0] == server.Name {
 				return []Server{server}, nil
@@ -154,7 +154,7 @@ func TestEjectSpellsTodaysDefinitions(t *testing.T) {
 	}
 	for _, connect := range []func(File){
 		func(file File) { must(ed.Connect(t.Context(), file, all)) },
-		func(file File) { must(ed.ConnectGateway(t.Context(), file, Gateway{}, all)) },
+		func(file File) { must(ed.ConnectGateway(t.Context(), file, Selection{}, all)) },
 	} {
 		file := userFile(t, "vscode", "")
 		connect(file)

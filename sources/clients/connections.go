@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os/exec"
+	"path/filepath"
 	"slices"
 )
 
@@ -79,13 +80,18 @@ func (c Connection) missing(known func(server string) bool) (what, hint string) 
 	return "the program " + c.launcher.program + ", which is gone", hint
 }
 
-// Backups lists the copies that edits have left beside the files.
-func Backups(files []File) []Leftover {
-	var backups []Leftover
+// Leftovers lists what mcpprep has put on the machine, with the backups of these files.
+func (ed Editor) Leftovers(files []File) []Leftover {
+	var all []Leftover
 	for _, file := range files {
-		if exists(file.Path + backupSuffix) {
-			backups = append(backups, Leftover{file.Path + backupSuffix, "a backup of " + file.Client + "'s file, which may hold secrets"})
-		}
+		all = append(all, Leftover{file.Path + backupSuffix, "a backup of " + file.Client + "'s file, which may hold secrets"})
 	}
-	return backups
+	const data = "servers' data; keep it while an ejected entry points there"
+	if ed.Data != "" {
+		all = append(all, Leftover{ed.Data, data}, Leftover{ed.Home, "the home"})
+	} else {
+		all = append(all, Leftover{filepath.Join(ed.Home, "data"), data}, Leftover{ed.Home, "the rest of the home"})
+	}
+	all = append(all, Leftover{ed.Program, "the program"})
+	return slices.DeleteFunc(all, func(l Leftover) bool { return !exists(l.Path) })
 }

@@ -37,7 +37,7 @@ func (ed Editor) withdraw(ctx context.Context, files []File, names []string, wit
 	if err := ed.checkNames(files, names); err != nil {
 		return Report{}, err
 	}
-	all := NewReport()
+	all := newReport()
 	for _, file := range files {
 		report, err := ed.edit(ctx, file, func(c *config, rec *record) ([]Change, error) {
 			return ed.withdrawFrom(c, rec, names, withdraw)

@@ -59,7 +59,7 @@ func (ed Editor) attempt(file File, apply edit) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
-	report := NewReport()
+	report := newReport()
 	changes, err := apply(c, rec)
 	if err != nil {
 		return Report{}, err

@@ -36,6 +36,8 @@ type Change struct {
 	Action     Action              `json:"action"`
 	Definition *catalog.Definition `json:"definition"`
 	Reason     string              `json:"reason"`
+	// Hint is what to do about a failure.
+	Hint string `json:"hint,omitempty"`
 }
 
 // Problem is a reason why a file could not be read or written.
@@ -54,6 +56,8 @@ type Report struct {
 	Problems []Problem `json:"problems"`
 	// Diff is what a dry run would write, with secrets masked.
 	Diff string `json:"diff,omitempty"`
+	// Job is the key of the job that prepared adopted servers.
+	Job string `json:"job,omitempty"`
 	// Leftovers are what is left to delete after ejecting everything.
 	Leftovers []Leftover `json:"leftovers,omitempty"`
 }
@@ -64,8 +68,8 @@ type Leftover struct {
 	What string `json:"what"`
 }
 
-// NewReport returns a report whose lists encode as [].
-func NewReport() Report { return Report{Changes: []Change{}, Problems: []Problem{}} }
+// newReport returns a report whose lists encode as [].
+func newReport() Report { return Report{Changes: []Change{}, Problems: []Problem{}} }
 
 func (r *Report) add(other Report) {
 	r.Changes = append(r.Changes, other.Changes...)

@@ -3,7 +3,6 @@ package clients
 import (
 	"cmp"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -23,12 +22,12 @@ type Survey struct {
 // Wanted is a server that one or more entries start.
 type Wanted struct {
 	Server
-	// Repository is the git source that the definition's recipe is to come from.
-	Repository string
+	// FromSource says that Spec is a repository, which is to supply the recipe.
+	FromSource bool `json:"from_source,omitempty"`
 	// IsNew is false for a name that the catalog has already.
-	IsNew bool
+	IsNew bool `json:"is_new,omitempty"`
 	// OnDemand says that no entry has its client start the server unasked.
-	OnDemand bool
+	OnDemand bool `json:"on_demand,omitempty"`
 
 	supplied Supplied
 }
@@ -62,6 +61,9 @@ func (s *Survey) inspect(c *config, e entry, cataloged []Server) finding {
 	f := finding{file: c.File, entry: e, change: c.change(e, "", Skipped)}
 	l, isOurs := e.launcher()
 	r, err := c.understand(e)
+	if err == nil {
+		err = r.validate()
+	}
 	switch {
 	case isOurs:
 		f.change.Action, f.change.Server, f.change.Reason = Unchanged, l.server(), "it starts mcpprep already"
@@ -73,6 +75,9 @@ func (s *Survey) inspect(c *config, e entry, cataloged []Server) finding {
 		wanted := s.want(c, e, r, cataloged)
 		f.reading, f.change.Server, f.change.Definition = r, wanted.Name, &wanted.Definition
 		f.change.Action = Adopted
+		if wanted.FromSource {
+			f.change.Reason = "it is built from " + wanted.Spec
+		}
 		if c.client.registry || c.client.keepsRemotes && r.definition.URL != "" {
 			f.change.Action, f.change.Reason = Imported, "mcpprep doesn't rewrite this entry"
 		}
@@ -83,7 +88,7 @@ func (s *Survey) inspect(c *config, e entry, cataloged []Server) finding {
 // want finds the server that an entry starts among those wanted or cataloged, or
 // else gives it a free name.
 func (s *Survey) want(c *config, e entry, r reading, cataloged []Server) Wanted {
-	wanted := Wanted{Server: Server{Definition: r.definition}, Repository: r.repository, IsNew: true, OnDemand: e.onDemand}
+	wanted := Wanted{Server: Server{Definition: r.definition, Spec: r.spec()}, FromSource: r.repository != "", IsNew: true, OnDemand: e.onDemand}
 	wanted.supplied = c.fillIn(r, cmp.Or(e.scope, c.Project))
 	if i := slices.IndexFunc(s.Servers, wanted.isServedBy); i >= 0 {
 		s.Servers[i].OnDemand = s.Servers[i].OnDemand && e.onDemand
@@ -128,6 +133,9 @@ func (w Wanted) startsLike(other Wanted) bool {
 	essence := func(d catalog.Definition) string {
 		keepsArgs := d.EnvClient != nil && d.EnvClient.Args
 		d.EnvClient, d.Health, d.StartupTimeoutSec, d.ToolTimeoutSec = nil, nil, 0, 0
+		if w.FromSource {
+			d.Installation = nil
+		}
 		if d.Installation != nil {
 			recipe := *d.Installation
 			if recipe.Lock, recipe.Before, recipe.AllowScripts = "", "", false; anyVersion {
@@ -137,7 +145,7 @@ func (w Wanted) startsLike(other Wanted) bool {
 		}
 		return digest.JSON(d) + fmt.Sprint(keepsArgs)
 	}
-	return w.Repository == other.Repository && essence(w.Definition) == essence(other.Definition)
+	return (!w.FromSource || w.Spec == other.Spec) && essence(w.Definition) == essence(other.Definition)
 }
 
 // freeName keeps as much of an entry's name as the catalog allows.
@@ -154,4 +162,7 @@ func freeName(name, client string, taken map[string]bool) string {
 	return candidate
 }
 
-func (r reading) equal(other reading) bool { return reflect.DeepEqual(r, other) }
+// Server returns the wanted server of that name, which must be one of s.Servers.
+func (s *Survey) Server(name string) Server {
+	return s.Servers[slices.IndexFunc(s.Servers, func(w Wanted) bool { return w.Name == name })].Server
+}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpprep/mcpprep/internal/digest"
 	"github.com/mcpprep/mcpprep/sources/catalog"
 	"github.com/mcpprep/mcpprep/sources/clients/internal/credential"
 	"github.com/mcpprep/mcpprep/sources/clients/internal/runner"
@@ -46,9 +47,34 @@ func (c *config) understand(e entry) (reading, error) {
 	if len(r.values) > 0 || len(r.kept) > 0 {
 		r.definition.EnvClient = &catalog.ClientEntry{Client: c.Client, File: c.Path, Name: e.name, Project: e.scope, Args: len(r.kept) > 0}
 	}
-	slices.Sort(r.definition.EnvVars)
-	slices.Sort(r.definition.OptionalEnvVars)
+	r.definition = r.definition.Normalize()
 	return r, err
+}
+
+// validate applies the catalog's rules early, so that a dry run knows of them.
+func (r reading) validate() error {
+	d := r.definition
+	if r.repository != "" {
+		d.Installation, d.Command = nil, r.repository // the recipe is not known yet
+	}
+	if err := d.Validate(); err != nil || d.Installation == nil {
+		return err
+	}
+	return d.Installation.Validate()
+}
+
+// spec is what prepare would be given for the same server, if anything.
+func (r reading) spec() string {
+	switch recipe := r.definition.Installation; {
+	case r.repository != "" || recipe == nil:
+		return r.repository
+	case recipe.Version == "":
+		return recipe.Type + ":" + recipe.Package
+	case recipe.Type == "oci" && !digest.Valid(recipe.Version):
+		return "oci:" + recipe.Package + ":" + recipe.Version
+	default:
+		return recipe.Type + ":" + recipe.Package + "@" + recipe.Version
+	}
 }
 
 func (c *config) understandLocal(e entry, r *reading) error {
@@ -92,7 +118,7 @@ func (c *config) firstKept(args []string) int {
 	switch {
 	case first < 0:
 		return len(args)
-	case first > 0 && !strings.HasPrefix(args[first], "-") && strings.HasPrefix(args[first-1], "-"):
+	case first > 0 && !strings.HasPrefix(args[first], "-") && awaitsValue(args[first-1]):
 		return first - 1 // a flag stays with its value
 	}
 	return first
@@ -196,3 +222,6 @@ func exists(parts ...string) bool {
 	_, err := os.Stat(filepath.Join(parts...))
 	return err == nil
 }
+
+// awaitsValue reports whether the next argument may belong to this one.
+func awaitsValue(arg string) bool { return strings.HasPrefix(arg, "-") && !strings.Contains(arg, "=") }
