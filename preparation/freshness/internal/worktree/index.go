@@ -56,7 +56,7 @@ func readIndex(path string, hashSize int, set *pathSet) (shared string, err erro
 	} else if err != nil {
 		return "", err
 	}
-	defer func() { _ = file.Close() }()
+	defer file.Close()
 
 	r := indexReader{Reader: bufio.NewReaderSize(file, 64<<10), hashSize: hashSize}
 	if err := r.readEntries(set); err != nil {

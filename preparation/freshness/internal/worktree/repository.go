@@ -2,7 +2,7 @@ package worktree
 
 import (
 	"cmp"
-	"crypto/sha1" //nolint:gosec // only for the size of git's object names
+	"crypto/sha1"
 	"crypto/sha256"
 	"fmt"
 	"io"
@@ -104,7 +104,7 @@ func readText(path string) string {
 	if err != nil {
 		return ""
 	}
-	defer func() { _ = file.Close() }()
+	defer file.Close()
 	data, err := io.ReadAll(io.LimitReader(file, maxGitFile+1))
 	if err != nil || len(data) > maxGitFile {
 		return ""

@@ -3,7 +3,6 @@ package worktree
 import (
 	"context"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -128,36 +127,31 @@ func (w *walker) visitFiles(ctx context.Context, dir string, s scope) (subdirs [
 		return nil, s, &fs.PathError{Op: "open", Path: filepath.Clean(dir), Err: err}
 	}
 	handle := os.NewFile(uintptr(fd), dir)
-	defer func() { _ = handle.Close() }()
-	if s, err = w.enter(fd, dir, s); err != nil {
+	defer handle.Close()
+	entries, err := handle.ReadDir(-1)
+	if err != nil {
 		return nil, s, err
 	}
-	for ctx.Err() == nil {
-		entries, err := handle.ReadDir(1024)
-		if errors.Is(err, io.EOF) {
-			return subdirs, s, nil
-		} else if err != nil {
-			return nil, s, err
-		}
-		for _, entry := range entries {
-			switch path := dir + entry.Name(); {
-			case entry.Name() == ".git":
-			case entry.IsDir():
-				subdirs = append(subdirs, path)
-			case w.sees(path, s):
-				if err := w.visitFile(fd, entry.Name(), path); err != nil {
-					return nil, s, err
-				}
+	if s, err = w.enter(dir, entries, s); err != nil {
+		return nil, s, err
+	}
+	for _, entry := range entries {
+		switch path := dir + entry.Name(); {
+		case entry.Name() == ".git":
+		case entry.IsDir():
+			subdirs = append(subdirs, path)
+		case w.sees(path, s):
+			if err := w.visitFile(fd, entry.Name(), path); err != nil {
+				return nil, s, err
 			}
 		}
 	}
-	return nil, s, ctx.Err()
+	return subdirs, s, ctx.Err()
 }
 
 // enter adds a directory's own repository and ignore file to its scope.
-func (w *walker) enter(fd int, dir string, s scope) (scope, error) {
-	var stat unix.Stat_t
-	if unix.Fstatat(fd, ".git", &stat, 0) == nil {
+func (w *walker) enter(dir string, entries []fs.DirEntry, s scope) (scope, error) {
+	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == ".git" }) {
 		nested, err := openRepository(dir, w.UserExcludes)
 		if err != nil {
 			return s, err
@@ -167,7 +161,7 @@ func (w *walker) enter(fd int, dir string, s scope) (scope, error) {
 			s = scope{repository: nested, rules: nested.excludes}
 		}
 	}
-	if unix.Fstatat(fd, ".gitignore", &stat, unix.AT_SYMLINK_NOFOLLOW) == nil && stat.Mode&unix.S_IFMT == unix.S_IFREG {
+	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == ".gitignore" && e.Type().IsRegular() }) {
 		s.rules = s.rules.with(dir, readText(dir+".gitignore"))
 	}
 	return s, nil
