@@ -3,8 +3,10 @@ package preparation
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"os"
 
+	"github.com/mcpprep/mcpprep/internal/fault"
 	"github.com/mcpprep/mcpprep/internal/secret"
 	"github.com/mcpprep/mcpprep/preparation/freshness"
 	"github.com/mcpprep/mcpprep/preparation/indexes"
@@ -25,7 +27,7 @@ func (c *Candidate) index(ctx context.Context, d *draft) error {
 	// Taken first, so that an edit made during indexing leaves the index stale.
 	fingerprint, err := freshness.Take(ctx, d.Project, indexes.Ignore(definition), s.Store.Home(), s.Launcher.DataRoot)
 	if err != nil {
-		return err
+		return cmp.Or[error](ctx.Err(), unreadableProject(err))
 	}
 	staged, err := s.Store.Stage(ctx, c.Entry.Name+"-index")
 	if err != nil {
@@ -37,8 +39,13 @@ func (c *Candidate) index(ctx context.Context, d *draft) error {
 		Definition: definition, Project: d.Project, Dir: staged.Dir, Previous: c.startingPoint(ctx, d),
 		Settings: settings, Home: s.Store.Home(), Timeout: c.task.StepTimeout,
 	}
-	if err := c.runIndexer(ctx, step, d, job); err != nil {
+	if err := c.runIndexer(ctx, step, d, job); err != nil && d.Project != c.task.Project {
+		return fmt.Errorf("in %s: %w", d.Project, err)
+	} else if err != nil {
 		return err
+	}
+	if state, _ := fingerprint.Check(ctx, d.Project); state == freshness.Stale {
+		c.warn(d.Project + " changed during indexing, so its index is stale; if the indexer writes there, list those files in index.ignore")
 	}
 	d.Manifest.Index = &manifest.Index{Generation: staged.ID, Settings: settings.Kept(), Fingerprint: fingerprint}
 	if err := s.Store.Seal(ctx, staged, nil, d.Manifest.Index); err != nil {
@@ -46,6 +53,10 @@ func (c *Candidate) index(ctx context.Context, d *draft) error {
 	}
 	step.count("indexed")
 	return nil
+}
+
+func unreadableProject(err error) *fault.Error {
+	return fault.New(fault.Failed, "unreadable-project", "%w", err).WithHint("Check that you can read the project, and that git status works there.")
 }
 
 // lastSettings returns those of the project's newest index, whichever revision built it.

@@ -6,6 +6,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -123,11 +124,11 @@ func (s *Service) examine(ctx context.Context, entry catalog.Entry, project stri
 	}
 	plan, state := s.Plan(ctx, entry, project)
 	if depth >= Compare && entry.Definition.IsIndexed() {
-		state.GoneProjects = slices.DeleteFunc(s.indexedProjects(entry), exists)
+		state.GoneProjects = slices.DeleteFunc(s.indexedProjects(entry), func(project string) bool { return !isGone(project) })
 		if state.Status.Runnable() {
 			var err error
 			if state.Freshness, err = plan.Manifest.Index.Fingerprint.Check(ctx, project); err != nil {
-				state.Error = fault.From(err)
+				state.Error = unreadableProject(err)
 			}
 		}
 	}
@@ -169,6 +170,16 @@ func (s *Service) indexedProjects(entry catalog.Entry) []string {
 	}
 	slices.Sort(projects)
 	return slices.Compact(projects)
+}
+
+// isGone reports whether a known project has been removed, or moved with a link left in its place.
+func isGone(project string) bool {
+	resolved, err := filepath.EvalSymlinks(project)
+	if errors.Is(err, fs.ErrPermission) {
+		return false
+	}
+	info, _ := os.Stat(resolved)
+	return resolved != project || info == nil || !info.IsDir()
 }
 
 func exists(path string) bool {

@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
@@ -50,9 +51,11 @@ func Take(ctx context.Context, project string, ignore []string, skip ...string) 
 	f := Fingerprint{Version: version, Ignore: ignore, UserExcludes: worktree.UserExcludes()}
 	for _, dir := range skip {
 		if canonical, err := filepath.EvalSymlinks(dir); err == nil {
-			f.Skip = append(f.Skip, canonical)
+			dir = canonical
 		}
+		f.Skip = append(f.Skip, dir)
 	}
+	f.Skip = slices.Compact(f.Skip)
 	seen, err := f.scan(ctx, project)
 	if err != nil {
 		return Fingerprint{}, err

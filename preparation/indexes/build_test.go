@@ -54,9 +54,13 @@ func newJob(t *testing.T, kind catalog.Kind) Job {
 	project, _ := filepath.EvalSymlinks(t.TempDir())
 	project = filepath.Join(project, "a project?#%")
 	write(t, project+"/a.go", "func Alpha() {}")
+	programs := t.TempDir()
+	if err := indexers.Link(programs); err != nil {
+		t.Fatal(err)
+	}
 	return Job{
 		Definition: catalog.Definition{Kind: kind},
-		Base:       process.Command{Path: filepath.Join(indexers.Install(t), string(kind))},
+		Base:       process.Command{Path: filepath.Join(programs, string(kind))},
 		Project:    project, Dir: t.TempDir(), Home: t.TempDir(), Log: io.Discard,
 	}
 }

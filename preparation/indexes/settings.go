@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/mcpprep/mcpprep/internal/fault"
-	"github.com/mcpprep/mcpprep/internal/strictjson"
 )
 
 // Settings tune one project's index. A nil field was not given, which differs from
@@ -23,15 +22,6 @@ type Settings struct {
 	UsageConfig *string `json:"usage_config,omitempty"`
 	// InstallModel lets Lore download its model. It holds for one request only.
 	InstallModel *bool `json:"install_model,omitempty"`
-}
-
-// ParseSettings reads the JSON of --settings. Pass the result through Checked.
-func ParseSettings(data []byte) (Settings, error) {
-	var s Settings
-	if err := strictjson.Decode("--settings", data, &s); err != nil {
-		return Settings{}, fault.From(err).WithHint("The settings are resolve, resources, model_dir, usage_config and install_model.")
-	}
-	return s, nil
 }
 
 // Over returns s, with base's values for whatever s doesn't give.

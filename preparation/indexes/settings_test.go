@@ -6,11 +6,12 @@ import (
 	"testing"
 
 	"github.com/mcpprep/mcpprep/internal/fault"
+	"github.com/mcpprep/mcpprep/internal/strictjson"
 )
 
 func parse(text string) (Settings, error) {
-	s, err := ParseSettings([]byte(text))
-	if err != nil {
+	var s Settings
+	if err := strictjson.Decode("--settings", []byte(text), &s); err != nil {
 		return s, err
 	}
 	return s.Checked()

@@ -24,7 +24,7 @@ const (
 type History struct {
 	// LastRound is when the latest round began; zero if none has.
 	LastRound time.Time `json:"last_round"`
-	// Failures holds the chores whose latest try failed.
+	// Failures holds the chores whose latest try was not seen to succeed.
 	Failures map[string]Failure `json:"failures,omitempty"`
 }
 
@@ -94,8 +94,9 @@ func (r *Round) Resting(chore string) bool {
 	return !now.Before(failure.At) && now.Before(failure.RetryAt())
 }
 
-// Failed records that the job with this key tried the chore in vain.
-func (r *Round) Failed(chore, job string) error {
+// Tried records that the job with this key is trying the chore. That counts as a
+// failure until Succeeded, so a try that takes the round down with it counts too.
+func (r *Round) Tried(chore, job string) error {
 	r.history.Failures[chore] = Failure{Count: r.history.Failures[chore].Count + 1, At: r.now().UTC(), Job: job}
 	return r.save()
 }

@@ -40,7 +40,7 @@ func TestAChoreThatKeepsFailingRestsEverLonger(t *testing.T) {
 		round := begin(t, home, start.Add(elapsed))
 		if !round.Resting("chore") {
 			tries = append(tries, elapsed.Hours())
-			_ = round.Failed("chore", "key")
+			_ = round.Tried("chore", "key")
 		}
 		_ = round.End()
 	}

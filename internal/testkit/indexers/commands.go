@@ -7,19 +7,13 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
-	"testing"
 )
 
-// Install returns a directory that holds the programs sonar and lore. They are
-// links to the test binary, whose TestMain must call Main first.
-func Install(t testing.TB) string {
-	t.Helper()
-	dir := t.TempDir()
+// Link puts the programs sonar and lore in dir. They are links to the test binary,
+// which must call Main first.
+func Link(dir string) error {
 	self, err := os.Executable()
-	if err = errors.Join(err, os.Symlink(self, dir+"/sonar"), os.Symlink(self, dir+"/lore")); err != nil {
-		t.Fatal(err)
-	}
-	return dir
+	return errors.Join(err, os.MkdirAll(dir, 0o700), os.Symlink(self, dir+"/sonar"), os.Symlink(self, dir+"/lore"))
 }
 
 // Main runs the stand-in that the program is named after and exits, or returns if

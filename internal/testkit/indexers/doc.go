@@ -5,7 +5,7 @@
 // A file in the project makes them misbehave:
 //
 //	FAIL          the index step spoils the index and exits 1
-//	HANG          the index step spoils the index, creates PROJECT.hanging and waits
+//	HANG          the index step spoils the index, writes its pid to PROJECT.hanging and waits
 //	EDIT          the index step adds a function to the project after reading it
 //	WRONG-ROOT    the index records another root
 //	WRONG-HEALTH  the health tool reports another root

@@ -83,7 +83,7 @@ func (db index) misbehave(project string) error {
 	if _, err := db.Exec(`DELETE FROM files`); err != nil {
 		return err
 	}
-	if exists(project+"/HANG") && os.WriteFile(project+".hanging", nil, 0o600) == nil {
+	if exists(project+"/HANG") && os.WriteFile(project+".hanging", fmt.Append(nil, os.Getpid()), 0o600) == nil {
 		time.Sleep(time.Hour)
 	}
 	return errors.New("cannot parse the project")

@@ -1,11 +1,15 @@
 package cli
 
 import (
+	"cmp"
+	"context"
+	"errors"
 	"slices"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/mcpprep/mcpprep"
+	"github.com/mcpprep/mcpprep/internal/fault"
 )
 
 func init() { register(updatesGroup, refreshCommand) }
@@ -14,8 +18,11 @@ func refreshCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "refresh",
 		Usage:     "build a new index or, for a server without one, install it again from its lock",
-		ArgsUsage: "NAME...",
+		ArgsUsage: "NAME...|--due",
+		Description: `mcpprep refresh code --project ~/src/shop
+mcpprep refresh --due`,
 		Flags: slices.Concat([]cli.Flag{
+			boolFlag("due", "refresh whatever is stale, in every known project; silent if nothing is"),
 			boolFlag("full", "index from nothing instead of updating a copy of the previous index"),
 		}, buildFlags(), jobFlags(), projectFlags()),
 		Action: action(refresh),
@@ -23,6 +30,9 @@ func refreshCommand() *cli.Command {
 }
 
 func refresh(c *call) error {
+	if c.Bool("due") {
+		return refreshDue(c)
+	}
 	settings, err := c.settings()
 	if err != nil {
 		return err
@@ -31,4 +41,51 @@ func refresh(c *call) error {
 	return c.submit(func(options mcpprep.JobOptions) (mcpprep.Job, error) {
 		return c.manager.Refresh(c.ctx(), request, options)
 	})
+}
+
+func refreshDue(c *call) error {
+	if c.NArg() > 0 {
+		return c.usage("give names or --due, but not both")
+	}
+	for _, flag := range c.LocalFlagNames() {
+		if !slices.Contains([]string{"due", "project", "background", "timeout", "step-timeout", "home", "json"}, flag) {
+			return c.usage("--%s doesn't go with --due", flag)
+		}
+	}
+	ctx, stop := c.interruptible()
+	defer stop()
+	if c.IsSet("timeout") {
+		ctx, stop = context.WithTimeout(ctx, c.Duration("timeout"))
+		defer stop()
+	}
+	request := mcpprep.DueRequest{Project: c.String("project"), StepTimeout: c.Duration("step-timeout"), Background: c.Bool("background")}
+	started, err := c.manager.RefreshDue(ctx, request)
+	if errors.Is(err, context.DeadlineExceeded) {
+		err = fault.New(fault.Uncertain, "timeout", "stopped waiting; a job that has started goes on").WithRetry().
+			WithHint("See it with: mcpprep jobs --status running")
+	}
+	if len(started) == 0 && err != nil {
+		return err
+	}
+	return c.concludeAll(started, err)
+}
+
+// concludeAll is conclude for the jobs of several projects.
+func (c *call) concludeAll(jobs []mcpprep.Job, waitErr error) error {
+	status := c.print(jobList{list(jobs)}, func() {
+		for _, job := range jobs {
+			if job.Kind == "refresh" && !c.Bool("background") {
+				c.say("In %s:", job.Project)
+			}
+			c.describeJob(job)
+		}
+	})
+	if problem := fault.From(waitErr); problem != nil {
+		explain(c.stderr, "mcpprep: ", problem)
+		return statusFor(problem.Code)
+	}
+	for _, job := range jobs {
+		status = cmp.Or(status, jobStatus(job))
+	}
+	return status
 }
