@@ -2,7 +2,10 @@ package mcpprep
 
 import (
 	"context"
+	"slices"
+	"time"
 
+	"github.com/mcpprep/mcpprep/jobs"
 	"github.com/mcpprep/mcpprep/preparation"
 	"github.com/mcpprep/mcpprep/preparation/updates"
 	"github.com/mcpprep/mcpprep/sources/catalog"
@@ -41,17 +44,26 @@ func (m *Manager) update(ctx context.Context, run *worker.Run, request UpdateReq
 	return m.updating(run, in).Update(ctx, request, func(outcome preparation.Outcome) { run.Result(resultOf(outcome)) })
 }
 
-// submitDueUpdates submits the daily look. If it is no server's turn, it records nothing and returns no job.
-func (m *Manager) submitDueUpdates(ctx context.Context) ([]Job, error) {
-	request := UpdateRequest{Due: true}
+// updateDue runs the daily look. It records no job if it is no server's turn, or while another update is under way.
+func (m *Manager) updateDue(ctx context.Context, stepTimeout time.Duration, background bool) ([]Job, error) {
+	request := UpdateRequest{Due: true, StepTimeout: stepTimeout}
 	if servers, err := updates.Select(ctx, m.service.Catalog, request, ""); err != nil || len(servers) == 0 {
 		return nil, err
+	}
+	for _, status := range []jobs.Status{jobs.Queued, jobs.Running} {
+		unfinished, err := m.runner.Jobs(ctx, jobs.Filter{Status: status})
+		if err != nil || slices.ContainsFunc(unfinished, func(job Job) bool { return job.Kind == "update" }) {
+			return nil, err
+		}
 	}
 	job, err := m.Update(ctx, request, JobOptions{Project: Project{None: true}})
 	if err != nil {
 		return nil, err
 	}
-	return []Job{job}, nil
+	if !background {
+		job, err = m.Wait(ctx, job.ID)
+	}
+	return []Job{job}, err
 }
 
 // Approve submits a job that accepts a server's held update or, if none is held, pins the tools that it lists now.

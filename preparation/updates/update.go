@@ -118,7 +118,7 @@ func (j Job) consider(ctx context.Context, request Request, server catalog.Track
 	if everyServer && server.Tracking.Mode == catalog.Off {
 		return nil, j.unchanged(ctx, server, "tracking is off")
 	}
-	checker := j.checker()
+	checker := j.checker(request)
 	found, err := checker.Look(ctx, server)
 	if err != nil {
 		return nil, failed(server.Entry, err)
@@ -142,10 +142,10 @@ func (j Job) consider(ctx context.Context, request Request, server catalog.Track
 	return &move{server, *next}, preparation.Outcome{}
 }
 
-func (j Job) checker() tracking.Checker {
+func (j Job) checker(request Request) tracking.Checker {
 	installer := installations.Installer{Store: j.Store, Log: j.Observer.Log()}
 	finder := sources.Finder{Store: j.Store, Log: j.Observer.Log()}
-	return tracking.Checker{Catalog: j.Catalog, Lookup: installer.Lookup, Finder: finder, Now: time.Now}
+	return tracking.Checker{Catalog: j.Catalog, Lookup: installer.Lookup, Finder: finder, Now: time.Now, Daily: request.Due}
 }
 
 func (j Job) upToDate(ctx context.Context, request Request, server catalog.Tracked) preparation.Outcome {

@@ -10,7 +10,7 @@ import (
 	"github.com/mcpprep/mcpprep/sources/catalog"
 )
 
-// retryInterval is how soon a failed look is repeated.
+// retryInterval is how soon a look is repeated that failed for a passing reason.
 const retryInterval = time.Hour
 
 // Checker looks for newer releases. It is safe for concurrent use.
@@ -21,6 +21,8 @@ type Checker struct {
 	// Finder captures repositories, directories and bundles anew.
 	Finder sources.Finder
 	Now    func() time.Time
+	// Daily makes a look count as the day's. One that the user asks for must not put off auto's turn.
+	Daily bool
 }
 
 // Candidate is a server's definition with a newer release in it.
@@ -44,12 +46,17 @@ func (c Checker) Look(ctx context.Context, server catalog.Tracked) (Finding, err
 	}
 	now := c.Now().UTC().Truncate(time.Second)
 	noted, err := c.Catalog.EditTracking(ctx, server.Scope, server.Name, func(current catalog.Entry, t *catalog.Tracking) {
-		switch {
-		case current.Revision != server.Revision: // The answer is about a definition that is gone.
-		case failure != nil:
-			t.Error, t.DueAt = fault.From(failure), now.Add(retryInterval)
-		default:
+		if current.Revision != server.Revision {
+			return // The answer is about a definition that is gone.
+		}
+		rest := catalog.CheckInterval
+		if failure == nil {
 			note(t, newest, outOfRange, now)
+		} else if t.Error = fault.From(failure); t.Error.Retryable {
+			rest = retryInterval
+		}
+		if c.Daily {
+			t.DueAt = now.Add(rest)
 		}
 	})
 	if failure != nil {
@@ -61,7 +68,7 @@ func (c Checker) Look(ctx context.Context, server catalog.Tracked) (Finding, err
 
 func note(t *catalog.Tracking, newest *Candidate, outOfRange string, now time.Time) {
 	known := t.Newer
-	t.CheckedAt, t.DueAt, t.OutOfRange, t.Newer = now, now.Add(catalog.CheckInterval), outOfRange, nil
+	t.CheckedAt, t.OutOfRange, t.Newer = now, outOfRange, nil
 	if t.Held != nil && newest == nil {
 		t.Held = nil // Its publisher withdrew it.
 	}

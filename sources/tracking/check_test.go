@@ -33,7 +33,7 @@ type world struct {
 
 func newWorld(t *testing.T, spec string) *world {
 	w := &world{t: t, now: time.Now()}
-	w.Checker = Checker{Catalog: catalog.Open(t.TempDir()), Now: func() time.Time { return w.now }}
+	w.Checker = Checker{Catalog: catalog.Open(t.TempDir()), Now: func() time.Time { return w.now }, Daily: true}
 	t.Cleanup(func() { w.Catalog.Close() })
 	w.accept("1.0.0", spec, catalog.CausePrepare)
 	return w
@@ -141,7 +141,7 @@ func TestALookIsDueDailyAndAfterTrack(t *testing.T) {
 	must(Set(t.Context(), w.Catalog, w.server().Entry, Settings{Mode: "AUTO"}))
 	wantDue(0, true)
 
-	w.offer(installations.Release{}, fault.New(fault.Failed, "registry-unreachable", "down"))
+	w.offer(installations.Release{}, fault.New(fault.Failed, "registry-unreachable", "down").WithRetry())
 	if _, err := w.Look(t.Context(), w.server()); err == nil || w.server().Tracking.Error.Reason != "registry-unreachable" {
 		t.Errorf("got %v, and noted %+v", err, w.server().Tracking)
 	}
