@@ -38,7 +38,7 @@ type bundleManifest struct {
 type bundleCommand struct {
 	Command string
 	// Args are text, but publishers also write numbers and booleans.
-	Args    []any
+	Args []any
 }
 
 func readBundleManifest(tree fs.FS, dir string) (manifest bundleManifest, err error) {

@@ -15,13 +15,15 @@ type pythonClient interface {
 	createVenv(ctx context.Context, dir string) (pythonClient, error)
 	// newest finds the release that one requirement, given as text, selects.
 	newest(ctx context.Context, requirement string) (Release, error)
-	resolve(ctx context.Context, requirements, constraints string) (pythonLock, error)
+	resolve(ctx context.Context, requirements, constraints string, warn warner) (pythonLock, error)
 	// download fetches into dir those of a lock's files that suit this system.
 	download(ctx context.Context, lock, dir string) error
 	// install installs a lock from a directory of wheels or, if that is empty, from the index.
 	install(ctx context.Context, lock, wheelhouse string) error
 	buildWheel(ctx context.Context, project, out string) error
 }
+
+type warner func(format string, args ...any)
 
 func (i *Installer) pythonClient(recipe Recipe, python string) pythonClient {
 	// These would add to the environment, or send the packages elsewhere.
@@ -78,6 +80,10 @@ func explainPython(err error, verb string, recipe Recipe) error {
 		symptom{
 			phrases: []string{"no such option: --uploaded-prior-to", "no such option: --dry-run", "no such option: --report"},
 			reason:  "runtime-mismatch", finding: "this Python's pip is too old for that", hint: "Install uv, or name a newer Python with --runtime PATH.",
+		},
+		symptom{
+			phrases: []string{"does not provide upload-time", "missing an upload date", "has no publish time"}, reason: "unknown-version",
+			finding: "the index doesn't say when its files were published", hint: "Leave out --before, or use an index that gives upload times.",
 		},
 		symptom{
 			phrases: []string{"401 Unauthorized", "403 Forbidden", "401 Error", "HTTP error 403", "--no-input is", "$PIP_NO_INPUT"},

@@ -20,6 +20,7 @@ type pipClient struct {
 
 func (c pipClient) pip() tool {
 	pip := c.python
+	pip.chatter = []string{"Usage:", " [options] "}
 	pip.before = []string{"-I", "-m", "pip", "--no-input", "--no-color", "--disable-pip-version-check"}
 	if c.target != "" {
 		pip.before = append(pip.before, "--python", c.target)
@@ -99,7 +100,7 @@ func (c pipClient) newestInVenv(ctx context.Context, requirement string) (Releas
 	return equipped.newest(ctx, requirement)
 }
 
-func (c pipClient) resolve(ctx context.Context, requirements, constraints string) (pythonLock, error) {
+func (c pipClient) resolve(ctx context.Context, requirements, constraints string, _ warner) (pythonLock, error) {
 	return c.plan(ctx, "-r", requirements, "-c", constraints)
 }
 

@@ -130,6 +130,14 @@ func TestUVLocksForAllSystemsAndHonoursBefore(t *testing.T) {
 	}
 }
 
+func TestUVMakesDoWithAMirrorThatServesOnlyThisSystem(t *testing.T) {
+	b, index := pythonBench(t, "uv")
+	index.Publish(wheelindex.Wheel{Name: "portable", Version: "1.0", Metadata: "Requires-Dist: pywin32; sys_platform == 'win32'\n"})
+	if in := b.install(Recipe{Type: "pypi", Package: "portable"}); len(in.Warnings) != 1 || !strings.Contains(in.Warnings[0], "this system only") {
+		t.Errorf("warnings: %v", in.Warnings)
+	}
+}
+
 // pythonProject builds its wheel with a backend of its own, so that it needs no build tools from the index.
 func pythonProject(dir, trace string) files {
 	return files{

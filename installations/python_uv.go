@@ -73,13 +73,18 @@ func (c uvClient) newest(ctx context.Context, requirement string) (Release, erro
 	return Release{found[0].Version, found[0].Wheels[0].Uploaded.UTC()}, nil
 }
 
-func (c uvClient) resolve(ctx context.Context, requirements, constraints string) (pythonLock, error) {
+func (c uvClient) resolve(ctx context.Context, requirements, constraints string, warn warner) (pythonLock, error) {
 	c.uv.dir = filepath.Dir(constraints)
-	answer, err := c.uv.ask(ctx, slices.Concat(
-		[]string{"pip", "compile", "--universal", "--generate-hashes", "--no-header", "--no-annotate", "--no-emit-index-url", "--no-emit-find-links"},
+	args := slices.Concat(
+		[]string{"pip", "compile", "--generate-hashes", "--no-header", "--no-annotate", "--no-emit-index-url", "--no-emit-find-links"},
 		c.policy.resolveFlags("--exclude-newer"),
 		// uv splits this flag's value at spaces, so it is relative; --project keeps the search for settings away from there.
-		[]string{"--project", nowhere, "--constraint", filepath.Base(constraints), requirements})...)
+		[]string{"--project", nowhere, "--constraint", filepath.Base(constraints), requirements})
+	answer, err := c.uv.ask(ctx, append(args, "--universal")...)
+	if said(err, "No solution found") { // A mirror may lack what only other systems need.
+		answer, err = c.uv.ask(ctx, append(args, "--no-universal")...)
+		warn("the dependencies could be resolved for this system only, so the lock may not suit others")
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -92,7 +92,7 @@ func (v *venv) resolve(ctx context.Context, requirements, constraints []string) 
 	if err != nil {
 		return nil, err
 	}
-	lock, err := v.client.resolve(ctx, wanted, within)
+	lock, err := v.client.resolve(ctx, wanted, within, v.warn)
 	return lock, explainPython(err, "resolve", v.recipe)
 }
 

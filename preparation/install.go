@@ -120,12 +120,11 @@ func (c *Candidate) obtain(ctx context.Context, step *step, program *manifest.Pr
 	remembered := store.Recall(identity)
 	reusable := []string{remembered}
 	if previous.Recipe == program.Recipe {
-		sameABI := previous.Runtime.ABI == program.Runtime.ABI
-		if sameABI {
+		if installations.Identity(recipe, previous.Runtime) == identity {
 			reusable = []string{previous.Generation, remembered}
 		}
 		// The same recipe gets the same dependencies again. npm's lock holds for any runtime; others' may not.
-		if sameABI || recipe.Type == "npm" {
+		if previous.Runtime.ABI == program.Runtime.ABI || recipe.Type == "npm" {
 			recipe.Lock = cmp.Or(recipe.Lock, previous.Lock)
 		}
 	}
