@@ -25,6 +25,7 @@ func (m *Manager) Prepare(ctx context.Context, request PrepareRequest, options J
 	if err != nil {
 		return Job{}, err
 	}
+	request.Targets = checked.Targets // A key stands for no login, and for the same directory from anywhere.
 	settled := func(in preparation.Setting) ([]preparation.Outcome, bool, error) {
 		return m.service.Settled(ctx, checked, in)
 	}

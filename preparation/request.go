@@ -70,6 +70,11 @@ func (r Request) Checked() (Request, error) {
 		}
 		r.Targets[i] = spec.String()
 	}
+	if r.Registry != "" {
+		if _, err := (sources.Finder{Registry: r.Registry}).RegistryURL(); err != nil {
+			return r, err
+		}
+	}
 	if r.EnvFile != "" && !strings.HasPrefix(r.EnvFile, "${") {
 		r.EnvFile, _ = filepath.Abs(r.EnvFile)
 	}

@@ -29,12 +29,14 @@ func (s *Service) Fulfil(ctx context.Context, request Request, in Setting, obser
 		return err
 	}
 	SideBySide(targets, func(target string) {
-		task, err := s.task(ctx, request, target, in, observer)
+		task, notes, err := s.taskWithNotes(ctx, request, target, in, observer)
 		if err != nil {
 			report(Outcome{Name: cmp.Or(task.Wanted.Name, target), Error: fault.From(err)})
 			return
 		}
-		report(s.Prepare(ctx, task, observer))
+		outcome := s.Prepare(ctx, task, observer)
+		outcome.Warnings = slices.Concat(notes, outcome.Warnings)
+		report(outcome)
 	})
 	return nil
 }
@@ -58,7 +60,9 @@ func (s *Service) Settled(ctx context.Context, request Request, in Setting) (out
 	}
 	var tasks []Task
 	for _, target := range targets {
-		if needsDiscovery(target) {
+		if unknown, err := s.needsDiscovery(ctx, request, target, in); err != nil {
+			return nil, false, err
+		} else if unknown {
 			continue
 		}
 		task, err := s.task(ctx, request, target, in, nil)
@@ -116,7 +120,12 @@ func (s *Service) targets(ctx context.Context, request Request, project string) 
 }
 
 // task works out what one target of a request asks for. Only a spec that needs discovery uses the observer.
-func (s *Service) task(ctx context.Context, request Request, target string, in Setting, observer Observer) (task Task, err error) {
+func (s *Service) task(ctx context.Context, request Request, target string, in Setting, observer Observer) (Task, error) {
+	task, _, err := s.taskWithNotes(ctx, request, target, in, observer)
+	return task, err
+}
+
+func (s *Service) taskWithNotes(ctx context.Context, request Request, target string, in Setting, observer Observer) (task Task, notes []string, err error) {
 	task = Task{
 		Cause: catalog.CausePrepare, Project: in.Project, ProjectNamed: in.Named,
 		Runtime: request.Runtime, Settings: request.Settings, StepTimeout: request.StepTimeout, NoProbe: request.NoProbe,
@@ -126,8 +135,8 @@ func (s *Service) task(ctx context.Context, request Request, target string, in S
 	case !sources.IsSpec(target):
 		task.Current, err = s.Catalog.Lookup(ctx, in.Project, target)
 		task.Wanted = task.Current
-	case needsDiscovery(target):
-		err = s.wantSource(ctx, &task, request, target, observer)
+	case isSource(target):
+		notes, err = s.wantSource(ctx, &task, request, target, observer)
 	default:
 		err = s.wantPackage(ctx, &task, request, target)
 	}
@@ -137,13 +146,7 @@ func (s *Service) task(ctx context.Context, request Request, target string, in S
 	if err == nil {
 		err = task.Wanted.Definition.Validate()
 	}
-	return task, err
-}
-
-func needsDiscovery(target string) bool {
-	spec, err := sources.ParseSpec(target)
-	_, isPackage := spec.Recipe()
-	return sources.IsSpec(target) && err == nil && !isPackage
+	return task, notes, err
 }
 
 // claim points a task at a name, which may be taken already.

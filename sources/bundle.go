@@ -68,7 +68,7 @@ func (f Finder) completeBundle(ctx context.Context, candidate Candidate) (Candid
 	if err := inside.search(ctx, captured); err != nil {
 		return Candidate{}, err
 	}
-	bundled, err := inside.choose("", "prepare", candidate.Download)
+	bundled, err := f.take(ctx, inside, "", "prepare", candidate.Download)
 	if err != nil {
 		return Candidate{}, err
 	}
@@ -80,6 +80,7 @@ func (f Finder) completeBundle(ctx context.Context, candidate Candidate) (Candid
 	maps.Copy(whole.Env, declared.Env)
 	maps.Copy(whole.Env, bundled.Definition.Env)
 	candidate.Definition, candidate.Notes = whole.Normalize(), slices.Concat(candidate.Notes, bundled.Notes)
+	candidate.Download, candidate.Command = "", bundled.Command
 	candidate.Version = cmp.Or(bundled.Version, candidate.Version)
 	return candidate, candidate.Definition.Validate()
 }

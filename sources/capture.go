@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"io/fs"
 	"net/url"
 	"os"
 	"path"
@@ -41,11 +40,8 @@ func (f Finder) capture(ctx context.Context, spec Spec) (capture, error) {
 		return f.captureLocal(ctx, spec.Location)
 	case Download:
 		return f.captureDownload(ctx, spec)
-	case Registry:
-		return f.captureEntry(ctx, spec)
 	}
-	return capture{}, fault.New(fault.Invalid, "invalid-spec", "%s is a package, which needs no discovery", spec).
-		WithHint("Prepare it directly: mcpprep prepare SPEC.")
+	return f.captureEntry(ctx, spec)
 }
 
 func (f Finder) captureRepository(ctx context.Context, spec Spec) (capture, error) {
@@ -99,22 +95,18 @@ func (f Finder) scratchFile() (*os.File, error) {
 }
 
 func (f Finder) captureLocal(ctx context.Context, location string) (capture, error) {
-	info, err := os.Stat(location)
+	info, err := stat(location)
 	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return capture{}, fault.New(fault.NotFound, "unknown-path", "there is no %s", location).WithHint("Check the path.")
 	case err != nil:
 		return capture{}, err
 	case info.IsDir() && isBareRepository(location):
 		return f.captureRepository(ctx, Spec{Kind: Git, Location: location})
 	case info.IsDir():
 		return f.captureDirectory(ctx, Provenance{URL: location})
-	case !info.Mode().IsRegular():
-		return capture{}, fault.New(fault.Invalid, "invalid-source", "%s is neither a file nor a directory", location).WithHint("Save its content to a file first.")
 	case needsItsDirectory(location):
 		return f.captureDirectory(ctx, Provenance{URL: filepath.Dir(location), Path: filepath.Base(location)})
 	}
-	return f.captureFile(ctx, Provenance{URL: location}, filepath.Base(location), func() (io.ReadCloser, error) { return os.Open(location) })
+	return f.captureFile(ctx, Provenance{URL: location}, filepath.Base(location), func() (io.ReadCloser, error) { return OpenRegular(location) })
 }
 
 func exists(elements ...string) bool {

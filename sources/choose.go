@@ -7,8 +7,6 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"al.essio.dev/pkg/shellescape"
-
 	"github.com/mcpprep/mcpprep/internal/fault"
 	"github.com/mcpprep/mcpprep/internal/text"
 )
@@ -37,8 +35,8 @@ func filter(candidates []Candidate, keep func(Candidate) bool) []Candidate {
 	return slices.DeleteFunc(slices.Clone(candidates), func(c Candidate) bool { return !keep(c) })
 }
 
-// choose finds a candidate that can be installed. Its errors show how to select one with the given command.
-func (d Discovery) choose(id, command, argument string) (Candidate, error) {
+// choose finds a candidate that can be installed.
+func (d Discovery) choose(id string, selectWith func(id string) string) (Candidate, error) {
 	if only, ok := d.Clear(); ok && id == "" {
 		return only, nil
 	}
@@ -48,7 +46,7 @@ func (d Discovery) choose(id, command, argument string) (Candidate, error) {
 	usable := filter(d.Candidates, func(c Candidate) bool { return c.Unsupported == "" })
 	hint := "Look for a published package of the server, or add it by hand: mcpprep add NAME --definition JSON."
 	if len(usable) > 0 {
-		hint = "Choose one, as in: " + shellescape.QuoteCommand([]string{"mcpprep", command, argument, "--select", usable[0].ID})
+		hint = "Choose one, as in: " + selectWith(usable[0].ID)
 	}
 	var err *fault.Error
 	switch at := slices.IndexFunc(d.Candidates, func(c Candidate) bool { return c.ID == id }); {

@@ -84,6 +84,11 @@ func (c Candidate) Type() string {
 	return string(c.Definition.Kind)
 }
 
+// Summary says in a line what was found, and how to refer to it.
+func (d Discovery) Summary() string {
+	return fmt.Sprintf("%s, %s: %s", text.Count(len(d.Candidates), "candidate"), text.Count(len(d.Problems), "problem"), d.Digest)
+}
+
 // search reads the retained bytes rather than the source, which may have moved on.
 func (d *Discovery) search(ctx context.Context, captured capture) error {
 	archive, err := zip.OpenReader(captured.archive)
@@ -170,12 +175,11 @@ func (d *Discovery) addCandidates(file string, servers []formats.Server) {
 	}
 }
 
-func (d *Discovery) addEndpoint(spec Spec, kind catalog.Kind) {
-	d.Source.URL = spec.Location
-	d.Candidates = append(d.Candidates, Candidate{
-		ID: string(kind), Name: spec.DefaultName(), Title: spec.Location,
-		Definition: catalog.Definition{Kind: kind, URL: catalog.Escape(spec.Location)},
-	})
+// addOnly adds the candidate of a spec that names a server outright, so that there is no file to read.
+func (d *Discovery) addOnly(spec Spec, definition catalog.Definition) {
+	candidate := Candidate{Name: spec.DefaultName(), Title: cmp.Or(spec.Package, spec.Location), Version: spec.Version, Definition: definition}
+	candidate.ID = candidate.Type()
+	d.Source.URL, d.Candidates = spec.Location, []Candidate{candidate}
 }
 
 func (d *Discovery) addProblem(file, message string) {

@@ -7,11 +7,15 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"path/filepath"
 	"time"
+
+	"al.essio.dev/pkg/shellescape"
 
 	"github.com/mcpprep/mcpprep/generations"
 	"github.com/mcpprep/mcpprep/internal/fault"
 	"github.com/mcpprep/mcpprep/internal/text"
+	"github.com/mcpprep/mcpprep/sources/catalog"
 )
 
 const (
@@ -29,6 +33,20 @@ type Finder struct {
 	TokenEnv string
 	// Log, if set, is told of each step.
 	Log io.Writer
+	// SelectWith, if set, returns the command line that selects a candidate, for hints.
+	SelectWith func(id string) string
+}
+
+// Check refuses, without the network, what Discover would be sure to.
+func (f Finder) Check(spec Spec) error {
+	_, err := f.token()
+	if err == nil && (f.Registry != "" || spec.Kind == Registry) {
+		_, err = f.RegistryURL()
+	}
+	if err == nil && filepath.IsAbs(spec.Location) {
+		_, err = stat(spec.Location)
+	}
+	return err
 }
 
 // Discover captures a source and lists the servers in the capture.
@@ -52,18 +70,22 @@ func (f Finder) Discover(ctx context.Context, spec Spec) (Discovery, error) {
 	}
 	retained, err := f.Store.Retain(bytes.NewReader(document))
 	discovery.Digest = retained.Digest
-	f.logf("found %s and %s", text.Count(len(discovery.Candidates), "candidate"), text.Count(len(discovery.Problems), "problem"))
+	f.logf("found %s", discovery.Summary())
 	return discovery, err
 }
 
 func (f Finder) fill(ctx context.Context, spec Spec, discovery *Discovery) error {
+	if recipe, isPackage := spec.Recipe(); isPackage {
+		discovery.addOnly(spec, catalog.Definition{Installation: &recipe})
+		return nil
+	}
 	if spec.Kind == Web {
 		kind, err := f.classify(ctx, spec)
 		if err != nil {
 			return err
 		}
 		if kind != "" {
-			discovery.addEndpoint(spec, kind)
+			discovery.addOnly(spec, catalog.Definition{Kind: kind, URL: catalog.Escape(spec.Location)})
 			return nil
 		}
 		spec.Kind = Git
@@ -103,24 +125,26 @@ func (f Finder) Resolve(ctx context.Context, spec Spec, id string) (Candidate, e
 	if err != nil {
 		return Candidate{}, err
 	}
-	candidate, err := discovery.choose(id, "prepare", spec.String())
-	if err != nil {
-		return Candidate{}, err
-	}
-	return f.complete(ctx, candidate)
+	return f.take(ctx, discovery, id, "prepare", spec.String())
 }
 
-// Select is Resolve for a retained discovery. It uses the network only to fetch a bundle that the candidate names.
+// Select is Resolve for a discovery at hand. It uses the network only to fetch a bundle that the candidate names.
 func (f Finder) Select(ctx context.Context, discovery Discovery, id string) (Candidate, error) {
-	candidate, err := discovery.choose(id, "import", discovery.Digest)
+	return f.take(ctx, discovery, id, "import", discovery.Digest)
+}
+
+// take chooses a candidate, and makes sure that the home holds what it is built
+// from. The command is the one that an error suggests, with --select.
+func (f Finder) take(ctx context.Context, discovery Discovery, id string, command ...string) (Candidate, error) {
+	candidate, err := discovery.choose(id, func(id string) string {
+		if f.SelectWith != nil {
+			return f.SelectWith(id)
+		}
+		return "mcpprep " + shellescape.QuoteCommand(append(command, "--select", id))
+	})
 	if err != nil {
 		return Candidate{}, err
 	}
-	return f.complete(ctx, candidate)
-}
-
-// complete makes sure that the home holds what a candidate is built from.
-func (f Finder) complete(ctx context.Context, candidate Candidate) (Candidate, error) {
 	recipe := candidate.Definition.Installation
 	switch {
 	case candidate.Download != "":

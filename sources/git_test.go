@@ -112,7 +112,7 @@ func TestLogins(t *testing.T) {
 	withPassword := func(password string) string { return strings.Replace(r.url, "//", "//me:"+password+"@", 1) }
 	wantRefusal(t, finder, r.url, "login-refused")
 	if err := wantRefusal(t, finder, withPassword("hunter2"), "login-refused"); strings.Contains(err.Message, "hunter2") {
-		t.Error(err)
+		t.Error(err.Message)
 	}
 	if got := discover(t, finder, withPassword(gitserver.Password)); strings.Contains(fmt.Sprint(got), gitserver.Password) {
 		t.Errorf("the password is in %v", got)

@@ -92,13 +92,14 @@ func resolve(t *testing.T, finder Finder, text string) Candidate {
 	return candidate
 }
 
-func wantRefusal(t *testing.T, finder Finder, text, reason string) *fault.Error {
+// wantRefusal returns the error by value, for a closer look.
+func wantRefusal(t *testing.T, finder Finder, text, reason string) fault.Error {
 	t.Helper()
 	_, err := finder.Resolve(t.Context(), parse(t, text), "")
 	if !fault.HasReason(err, reason) || fault.From(err).Hint == "" {
 		t.Fatalf("%s: got %#v, want %s and a hint", text, fault.From(err), reason)
 	}
-	return fault.From(err)
+	return *fault.From(err)
 }
 
 func ids(discovery Discovery) string {

@@ -60,8 +60,8 @@ func (e *registryEntry) UnmarshalJSON(data []byte) error {
 // registry itself looks for only one word, and only in names.
 func (f Finder) Search(ctx context.Context, words []string, limit int) (found []Listing, more bool, err error) {
 	words = strings.Fields(strings.ToLower(strings.Join(words, " ")))
-	if len(words) == 0 {
-		return nil, false, fault.New(fault.Invalid, "missing-argument", "there is nothing to search for").WithHint("Give a word from the server's name.")
+	if len(words) == 0 || limit < 1 {
+		return nil, false, fault.New(fault.Invalid, "usage", "search needs a word, and a limit of at least 1").WithHint("Give a word from the server's name.")
 	}
 	longest := slices.MaxFunc(words, func(a, b string) int { return len(a) - len(b) })
 	query := url.Values{"search": {longest}, "version": {"latest"}, "limit": {strconv.Itoa(pageSize)}}

@@ -47,9 +47,6 @@ func readPackageJSON(tree Tree, file string, data []byte) ([]Server, error) {
 		switch {
 		case locked:
 			recipe.Type, recipe.Source, recipe.Path = "node-source", tree.Digest, recipePath(file)
-			if !tree.has(dir, programs[program]) {
-				server.note("%s has to be built, which needs --allow-scripts", programs[program])
-			}
 		case manifest.Private == "true" || manifest.Name == "":
 			server.refuse("it has no package-lock.json to build from, and is not published")
 		default:

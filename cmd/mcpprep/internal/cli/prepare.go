@@ -33,9 +33,7 @@ mcpprep prepare npm:@brave/brave-search-mcp-server --env BRAVE_API_KEY --backgro
 			&cli.Float64Flag{Name: "startup-timeout", Usage: "give the probe `SEC` seconds", DefaultText: "60"},
 			boolFlag("no-probe", "only install; never replaces a probed server"),
 			&cli.StringFlag{Name: "select", Usage: "choose the candidate `ID` of a source that has several"},
-			&cli.StringFlag{Name: "registry", Usage: "ask the MCP registry at `URL`"},
-			&cli.StringFlag{Name: "token-env", Usage: "log in to a repository with the token in the variable `NAME`"},
-		}, buildFlags(), jobFlags(), projectFlags()),
+		}, sourceFlags(), buildFlags(), jobFlags(), projectFlags()),
 		Action: action(prepare),
 	}
 }
@@ -48,6 +46,7 @@ func prepare(c *call) error {
 	if seconds := c.Float64("startup-timeout"); c.IsSet("startup-timeout") && !(seconds > 0) {
 		return c.usage("--startup-timeout must be above 0")
 	}
+	c.passLogins()
 	return c.submit(func(options mcpprep.JobOptions) (mcpprep.Job, error) {
 		return c.manager.Prepare(c.ctx(), mcpprep.PrepareRequest{
 			Targets: c.Args().Slice(), All: c.Bool("all"), Name: c.String("name"),

@@ -1,0 +1,77 @@
+package sources
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/mcpprep/mcpprep/sources/catalog"
+)
+
+// Floats reports whether a spec leaves it to the network which version it means.
+// A name that was prepared from such a source keeps its version until it is updated.
+func (s Spec) Floats() bool {
+	return s.Kind != Local && s.Version == "" && s.Ref == "" && s.page == "" && s.digest == ""
+}
+
+// SameSource reports whether two specs differ at most in their version or ref.
+func (s Spec) SameSource(other Spec) bool {
+	return s.Package == other.Package && s.Location == other.Location && s.Path == other.Path && s.page == other.page &&
+		(s.Kind == other.Kind || s.Location != "")
+}
+
+// Follow is Resolve for a server that is in the catalog: of several candidates,
+// it takes the one that the definition was made from.
+func (f Finder) Follow(ctx context.Context, spec Spec, current catalog.Definition) (Candidate, error) {
+	discovery, err := f.Discover(ctx, spec)
+	if err != nil {
+		return Candidate{}, err
+	}
+	matches := filter(discovery.Candidates, func(c Candidate) bool { return c.Continues(current) })
+	if len(matches) > 1 && current.Installation != nil {
+		matches = filter(matches, func(c Candidate) bool {
+			recipe := c.Definition.Installation
+			return recipe.Path == current.Installation.Path && recipe.Bin == current.Installation.Bin
+		})
+	}
+	id := ""
+	if len(matches) == 1 {
+		id = matches[0].ID
+	}
+	return f.take(ctx, discovery, id, "prepare", spec.String())
+}
+
+// Continues reports whether the candidate is a version of the server that a definition starts.
+func (c Candidate) Continues(current catalog.Definition) bool {
+	ours, theirs := c.Definition.Installation, current.Installation
+	if ours == nil || theirs == nil {
+		return ours == theirs && c.Definition.URL == current.URL
+	}
+	// A bundle's own name shows only once it has been fetched.
+	return ours.Type == theirs.Type && (ours.Package == theirs.Package || c.Download != "")
+}
+
+// Over returns current moved to the candidate's version. All that the user may
+// have set stays, and variables that are new to the definition are added.
+func (c Candidate) Over(current catalog.Definition) catalog.Definition {
+	moved, offered := current.Normalize(), c.Definition
+	recipe, next := moved.Installation, offered.Installation
+	if recipe == nil || next == nil || recipe.Version == next.Version && recipe.Source == next.Source && recipe.Path == next.Path {
+		return moved
+	}
+	recipe.Version, recipe.Source, recipe.Path = next.Version, next.Source, next.Path
+	recipe.Bin, recipe.Lock, recipe.Before = cmp.Or(next.Bin, recipe.Bin), "", ""
+	if len(moved.Args) == 0 {
+		moved.Args = offered.Args
+	}
+	known := slices.Concat(current.EnvVars, current.OptionalEnvVars, slices.Collect(maps.Keys(current.Env)), slices.Collect(maps.Keys(current.EnvFrom)))
+	isKnown := func(name string) bool { return slices.Contains(known, name) }
+	moved.EnvVars = append(moved.EnvVars, slices.DeleteFunc(slices.Clone(offered.EnvVars), isKnown)...)
+	moved.OptionalEnvVars = append(moved.OptionalEnvVars, slices.DeleteFunc(slices.Clone(offered.OptionalEnvVars), isKnown)...)
+	moved.Env = map[string]string{}
+	maps.Copy(moved.Env, offered.Env)
+	maps.DeleteFunc(moved.Env, func(name, _ string) bool { return isKnown(name) })
+	maps.Copy(moved.Env, current.Env)
+	return moved.Normalize()
+}
