@@ -82,11 +82,11 @@ func (m *Manager) approve(ctx context.Context, run *worker.Run, name string, in 
 
 // Track sets how a server follows its source. The next refresh of what is due looks at it.
 func (m *Manager) Track(ctx context.Context, name string, settings TrackingSettings, project Project) (Tracked, error) {
-	entry, err := m.Show(ctx, name, project)
+	server, err := m.Tracking(ctx, name, project)
 	if err != nil {
 		return Tracked{}, err
 	}
-	return tracking.Set(ctx, m.service.Catalog, entry, settings)
+	return tracking.Set(ctx, m.service.Catalog, server, settings)
 }
 
 // Tracking returns how a server follows its source, and what the last look found.

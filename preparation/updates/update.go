@@ -57,13 +57,14 @@ func Select(ctx context.Context, store *catalog.Store, request Request, project 
 	for i := 0; i < len(entries) && err == nil; i++ {
 		servers[i], err = store.Tracked(ctx, entries[i].Scope, entries[i].Name)
 	}
-	return servers, err
+	return slices.DeleteFunc(servers, func(server catalog.Tracked) bool {
+		return len(request.Names) == 0 && (!server.Enabled || tracking.Unfollowable(server) != "")
+	}), err
 }
 
 func entriesOf(ctx context.Context, store *catalog.Store, names []string, project string) ([]catalog.Entry, error) {
 	if len(names) == 0 {
-		all, err := store.List(ctx, project)
-		return slices.DeleteFunc(all, func(entry catalog.Entry) bool { return !entry.Enabled || tracking.Unfollowable(entry) != "" }), err
+		return store.List(ctx, project)
 	}
 	var entries []catalog.Entry
 	for _, name := range names {
@@ -112,7 +113,7 @@ func (j Job) Update(ctx context.Context, request Request, report func(preparatio
 // consider returns the move that a server should make, or else its outcome.
 func (j Job) consider(ctx context.Context, request Request, server catalog.Tracked) (*move, preparation.Outcome) {
 	everyServer := len(request.Names) == 0 && !request.Due
-	if why := tracking.Unfollowable(server.Entry); why != "" {
+	if why := tracking.Unfollowable(server); why != "" {
 		return nil, j.unchanged(ctx, server, "has no releases to look for: "+why)
 	}
 	if everyServer && server.Tracking.Mode == catalog.Off {

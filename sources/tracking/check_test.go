@@ -138,7 +138,7 @@ func TestALookIsDueDailyAndAfterTrack(t *testing.T) {
 	}
 	wantDue(time.Hour, false)
 	wantDue(day, true)
-	must(Set(t.Context(), w.Catalog, w.server().Entry, Settings{Mode: "AUTO"}))
+	must(Set(t.Context(), w.Catalog, w.server(), Settings{Mode: "AUTO"}))
 	wantDue(0, true)
 
 	w.offer(installations.Release{}, fault.New(fault.Failed, "registry-unreachable", "down").WithRetry())
@@ -155,7 +155,7 @@ func TestALookIsDueDailyAndAfterTrack(t *testing.T) {
 	wantDue(23*time.Hour, false)
 	wantDue(day-time.Minute, true)
 	wantDue(-365*day, true)
-	must(Set(t.Context(), w.Catalog, w.server().Entry, Settings{Mode: catalog.Off}))
+	must(Set(t.Context(), w.Catalog, w.server(), Settings{Mode: catalog.Off}))
 	wantDue(day, false)
 }
 

@@ -10,14 +10,18 @@ import (
 )
 
 // Unfollowable says why a server has no releases to follow, or returns "" if it has.
-func Unfollowable(entry catalog.Entry) string {
-	switch recipe := entry.Definition.Installation; {
-	case entry.Definition.IsRemote():
+func Unfollowable(server catalog.Tracked) string {
+	_, fromPackage := askedFor(server.Entry)
+	switch recipe := server.Definition.Installation; {
+	case server.Definition.IsRemote():
 		return "it runs elsewhere"
 	case recipe == nil:
 		return "it is a plain command"
-	case recipe.Source != "" && !sources.IsSpec(entry.Spec):
+	case recipe.Source != "" && !sources.IsSpec(server.Spec):
 		return "where its source came from is not on record"
+	case recipe.Type == "oci" && !fromPackage && server.Tracking.Range == "":
+		// Digests have no order, so the latest tag may well be a step back.
+		return "its image's tag is not on record; track --range TAG names one"
 	case !recipe.Exact():
 		return "it has no version until it is prepared"
 	}
@@ -31,7 +35,7 @@ func Due(server catalog.Tracked, now time.Time) bool {
 	if mode == catalog.Off || dueAt.After(now) && dueAt.Sub(now) <= catalog.CheckInterval {
 		return false
 	}
-	if !server.Enabled || Unfollowable(server.Entry) != "" {
+	if !server.Enabled || Unfollowable(server) != "" {
 		return false
 	}
 	// A directory on this machine changes with every edit, which is no news to its author.

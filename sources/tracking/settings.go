@@ -18,16 +18,16 @@ type Settings struct {
 }
 
 // Set stores a server's settings, and makes its next look due at once.
-func Set(ctx context.Context, store *catalog.Store, entry catalog.Entry, settings Settings) (catalog.Tracked, error) {
+func Set(ctx context.Context, store *catalog.Store, server catalog.Tracked, settings Settings) (catalog.Tracked, error) {
 	mode, err := catalog.ParseMode(string(settings.Mode))
 	if err != nil {
 		return catalog.Tracked{}, err
 	}
 	settings.Mode = mode
-	if err := settings.check(entry); err != nil {
+	if err := settings.check(server); err != nil {
 		return catalog.Tracked{}, err
 	}
-	return store.EditTracking(ctx, entry.Scope, entry.Name, func(_ catalog.Entry, t *catalog.Tracking) {
+	return store.EditTracking(ctx, server.Scope, server.Name, func(_ catalog.Entry, t *catalog.Tracking) {
 		t.Mode, t.DueAt = mode, time.Time{}
 		if settings.MinAge != nil {
 			t.MinAgeSec = int64(*settings.MinAge / time.Second)
@@ -42,10 +42,14 @@ func Set(ctx context.Context, store *catalog.Store, entry catalog.Entry, setting
 	})
 }
 
-func (s Settings) check(entry catalog.Entry) error {
-	recipe := entry.Definition.Installation
-	if why := Unfollowable(entry); why != "" && s.Mode != catalog.Off && (recipe == nil || recipe.Exact()) {
-		return fault.New(fault.Unsupported, "no-releases", "%s has no releases to track: %s", entry.Name, why).
+func (s Settings) check(server catalog.Tracked) error {
+	if s.Range != nil {
+		server.Tracking.Range = *s.Range
+	}
+	// A recipe that is still to be pinned will have releases once it is prepared.
+	recipe := server.Definition.Installation
+	if why := Unfollowable(server); why != "" && s.Mode != catalog.Off && (recipe == nil || recipe.Exact()) {
+		return fault.New(fault.Unsupported, "no-releases", "%s has no releases to track: %s", server.Name, why).
 			WithHint("mcpprep tracks servers that it prepared from a spec.")
 	}
 	if s.MinAge != nil && *s.MinAge < 0 {
@@ -55,7 +59,7 @@ func (s Settings) check(entry catalog.Entry) error {
 		return nil
 	}
 	if recipe == nil || recipe.Source != "" {
-		return fault.New(fault.Invalid, "invalid-range", "%s is not a published package, so it takes no range", entry.Name).
+		return fault.New(fault.Invalid, "invalid-range", "%s is not a published package, so it takes no range", server.Name).
 			WithHint("Leave --range out.")
 	}
 	ranged := *recipe
