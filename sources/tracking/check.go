@@ -89,13 +89,8 @@ func note(t *catalog.Tracking, newest *Candidate, outOfRange string, now time.Ti
 
 func (c Checker) ask(ctx context.Context, server catalog.Tracked) (newest *Candidate, outOfRange string, err error) {
 	if server.Definition.Installation.Source != "" {
-		recipe, err := c.recapture(ctx, server.Entry)
-		if err != nil {
-			return nil, "", err
-		}
-		definition := server.Definition.Normalize()
-		definition.Installation.Source, definition.Installation.Version = recipe.Source, recipe.Version
-		return newer(server, definition, time.Time{}), "", nil
+		newest, err = c.recapture(ctx, server)
+		return newest, "", err
 	}
 	within := Range(server)
 	if newest, err = c.find(ctx, server, within, ""); err != nil || within == "" || within == "latest" {
@@ -107,6 +102,23 @@ func (c Checker) ask(ctx context.Context, server catalog.Tracked) (newest *Candi
 		outOfRange = latest.Release.Version
 	}
 	return newest, outOfRange, nil
+}
+
+// recapture compares a server with what its repository, directory or bundle holds today.
+func (c Checker) recapture(ctx context.Context, server catalog.Tracked) (*Candidate, error) {
+	spec, err := sources.ParseSpec(server.Spec)
+	if err != nil {
+		return nil, err
+	}
+	found, err := c.Finder.Follow(ctx, spec, server.Definition)
+	if err != nil {
+		return nil, err
+	}
+	if !found.Continues(server.Definition) {
+		return nil, fault.New(fault.Failed, "source-changed", "%s now holds another server than %s", spec, server.Name).
+			WithHint("See what it holds with mcpprep discover, or stop looking: mcpprep track %s off", server.Name)
+	}
+	return newer(server, found.Over(server.Definition), time.Time{}), nil
 }
 
 // Unattended returns the release that auto may try now: the newest or, while that

@@ -38,9 +38,15 @@ func Due(server catalog.Tracked, now time.Time) bool {
 	if !server.Enabled || Unfollowable(server) != "" {
 		return false
 	}
-	// A directory on this machine changes with every edit, which is no news to its author.
-	spec, err := sources.ParseSpec(server.Spec)
-	return mode == catalog.Auto || err != nil || spec.Kind != sources.Local || server.Definition.Installation.Source == ""
+	return mode == catalog.Auto || worthNoting(server.Entry)
+}
+
+// worthNoting leaves out an image, which can only be looked at by pulling it,
+// and a directory on this machine, whose every edit is no news to its author.
+func worthNoting(entry catalog.Entry) bool {
+	spec, _ := sources.ParseSpec(entry.Spec)
+	recipe := entry.Definition.Installation
+	return recipe.Type != "oci" && (recipe.Source == "" || spec.Kind != sources.Local)
 }
 
 // Pinned says who chose a server's version, where an update of all servers

@@ -90,9 +90,12 @@ func managedSpellings() []*cli.Command {
 			return c.runOn(managed, command.Action)
 		}, flags...))
 	}
-	job := jobCommand()
-	job.Name, job.Usage = "source-job", "another spelling of job"
-	return append(spellings, job)
+	return append(spellings, respelled("discover", discoverCommand()), respelled("import-discovery", importCommand()), respelled("source-job", jobCommand()))
+}
+
+func respelled(name string, command *cli.Command) *cli.Command {
+	command.Name, command.Usage = name, "another spelling of mcpprep "+command.Name
+	return command
 }
 
 // runOn runs another command's action with a publisher's server as its one argument.
