@@ -94,7 +94,7 @@ func isFinal(status int) bool {
 }
 
 func expired() error {
-	return fault.New(fault.Failed, "login-required", "the login was found to have expired").WithHint("Log in again: mcpprep login NAME")
+	return fault.New(fault.Failed, "login-required", "the login was no longer valid").WithHint("Log in again: mcpprep login NAME")
 }
 
 // newClient follows redirects only within an origin, since its requests carry codes and tokens.
