@@ -106,7 +106,7 @@ func (b *build) setup(ctx context.Context) error {
 	}
 	for _, argv := range b.recipe.Setup {
 		command := b.installer.tool(argv[0], b.dir)
-		command.env = process.PrependPath(command.env, slices.Concat(b.runtime.pathDirs(), b.pathDirs)...)
+		command.env = process.PrependPath(command.env, slices.Concat(b.pathDirs, b.runtime.pathDirs())...)
 		// A shell expands the variable itself, which keeps the path out of its syntax.
 		command.env = process.Setenv(command.env, "installation", b.dir)
 		args := slices.Clone(argv[1:])

@@ -25,6 +25,9 @@ type Installer struct {
 	Log io.Writer
 	// Timeout bounds each call. Zero means 30 minutes.
 	Timeout time.Duration
+	// LookupWith is the runtime that Lookup and Pin use, if not the one on PATH.
+	// It matters to Python, where it decides which releases can be had.
+	LookupWith Runtime
 }
 
 // Release is one published version of a package.

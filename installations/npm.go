@@ -3,6 +3,7 @@ package installations
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -102,7 +103,7 @@ func (n npmPackage) restore(ctx context.Context, b *build) error {
 	if err != nil {
 		return err
 	}
-	addressed, err := addressedNpmLock(given, b.recipe)
+	lock, err := parseGivenNpmLock(given, b.recipe)
 	if err != nil {
 		return err
 	}
@@ -111,15 +112,18 @@ func (n npmPackage) restore(ctx context.Context, b *build) error {
 		return err
 	}
 	file := filepath.Join(b.dir, "package-lock.json")
-	if err := os.WriteFile(file, addressed, 0o644); err != nil {
-		return err
+	// Offline, npm would drop an optional package that isn't cached without a word, and scripts would be offline too.
+	if !lock.hasOptional() && !b.recipe.AllowScripts {
+		if err := os.WriteFile(file, lock.addressed(), 0o644); err != nil {
+			return err
+		}
+		err := npm.run(ctx, "ci", "--package-lock-only=false", "--offline=true", "--prefer-online=false", "--replace-registry-host="+placeholderHost)
+		if !refused(err) {
+			return errors.Join(err, os.WriteFile(file, given, 0o644))
+		}
 	}
-	cached := npm.run(ctx, "ci", "--package-lock-only=false", "--offline=true", "--prefer-online=false", "--replace-registry-host="+placeholderHost)
 	if err := os.WriteFile(file, given, 0o644); err != nil {
 		return err
-	}
-	if !refused(cached) || said(cached, "command failed") {
-		return explainNpm(cached, "install", b.recipe)
 	}
 	return npmCI(ctx, npm, b.recipe)
 }

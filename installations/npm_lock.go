@@ -54,24 +54,37 @@ func portableNpmLock(file string) ([]byte, error) {
 	return out.Bytes(), err
 }
 
+func parseGivenNpmLock(data []byte, recipe Recipe) (lock npmLock, err error) {
+	if json.Unmarshal(data, &lock) != nil || lock.Packages["node_modules/"+recipe.Package]["version"] != recipe.Version {
+		return lock, invalidLock(recipe)
+	}
+	return lock, nil
+}
+
+func (l npmLock) hasOptional() bool {
+	for _, entry := range l.Packages {
+		if entry["optional"] == true {
+			return true
+		}
+	}
+	return false
+}
+
 // placeholderHost stands for whichever registry the user has set.
 const placeholderHost = "registry.invalid"
 
-// addressedNpmLock gives each package of a lock an address, to be used offline.
-// Only then does npm take a package from its cache by digest; without one it
-// first asks the registry where the package is.
-func addressedNpmLock(data []byte, recipe Recipe) ([]byte, error) {
-	var lock npmLock
-	if json.Unmarshal(data, &lock) != nil || lock.Packages["node_modules/"+recipe.Package]["version"] != recipe.Version {
-		return nil, invalidLock(recipe)
-	}
-	for location, entry := range lock.Packages {
+// addressed gives each package an address, to be used offline. Only then does
+// npm take a package from its cache by digest; without one it first asks the
+// registry where the package is.
+func (l npmLock) addressed() []byte {
+	for location, entry := range l.Packages {
 		if entry["resolved"] == nil && entry["integrity"] != nil {
 			name := npmName(location, entry)
 			entry["resolved"] = fmt.Sprintf("https://%s/%s/-/%s-%v.tgz", placeholderHost, name, path.Base(name), entry["version"])
 		}
 	}
-	return json.Marshal(lock)
+	data, _ := json.Marshal(l) // It holds only decoded JSON.
+	return data
 }
 
 // npmName returns the package behind a lock's entry, which may stand under an alias.

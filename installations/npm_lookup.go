@@ -26,7 +26,7 @@ type npmListing struct {
 }
 
 func (npmPackage) lookup(ctx context.Context, i *Installer, recipe Recipe) (Release, error) {
-	npm, err := i.npm(Runtime{}, nowhere)
+	npm, err := i.npm(i.LookupWith, nowhere)
 	if err != nil {
 		return Release{}, err
 	}

@@ -2,6 +2,7 @@ package installations_test
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -79,6 +80,29 @@ func TestNpmLockNewerThanTheCache(t *testing.T) {
 	check(t, err)
 	t.Setenv("npm_config_cache", staleCache)
 	b.prints(b.install(locked), "library 1.1.0")
+}
+
+func TestNpmLockServesOtherSystemsAndFetchesOptionalPackages(t *testing.T) {
+	b, registry := npmBench(t)
+	for name, manifest := range (files{
+		"elsewhere": `{"os": ["aix"]}`,
+		"flexible":  `{"bin": "main.js", "optionalDependencies": {"library": "1", "elsewhere": "1"}}`,
+	}) {
+		check(t, registry.Publish(npmregistry.Release{Name: name, Version: "1.0.0", Files: files{
+			"package.json": manifest, "main.js": "console.log(require('library'))",
+		}}))
+	}
+	t.Setenv("npm_config_omit", "optional")
+	first := b.install(Recipe{Type: "npm", Package: "flexible", Version: "1.0.0"})
+	b.prints(first, "library 1.0.0")
+	if lock := b.artifact(first.Lock); !strings.Contains(lock, "node_modules/elsewhere") || exists(first.dir, "node_modules/elsewhere") {
+		t.Errorf("another system's package must be locked, not installed:\n%s", lock)
+	}
+
+	t.Setenv("npm_config_cache", t.TempDir())
+	check(t, exec.Command("npm", "cache", "add", "flexible").Run())
+	first.recipe.Lock = first.Lock
+	b.prints(b.install(first.recipe), "library 1.0.0")
 }
 
 func TestNpmIgnoresSettingsAndProjectsThatAreNotOurs(t *testing.T) {

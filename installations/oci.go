@@ -40,7 +40,7 @@ func (m image) reference(recipe Recipe) string {
 
 // lookup pulls the image: the one way to learn a tag's digest that Docker and Podman share.
 func (m image) lookup(ctx context.Context, i *Installer, recipe Recipe) (Release, error) {
-	runtime, err := containerRuntime.find(ctx, "")
+	runtime, err := containerRuntime.find(ctx, i.LookupWith.Path)
 	if err != nil {
 		return Release{}, err
 	}

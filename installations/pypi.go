@@ -45,7 +45,7 @@ func (pypiPackage) requirement(recipe Recipe) string {
 }
 
 func (p pypiPackage) lookup(ctx context.Context, i *Installer, recipe Recipe) (Release, error) {
-	python, err := pythonRuntime.find(ctx, "")
+	python, err := pythonRuntime.find(ctx, i.LookupWith.Path)
 	if err != nil {
 		return Release{}, err
 	}

@@ -95,7 +95,7 @@ func explainPython(err error, verb string, recipe Recipe) error {
 			"hash mismatch", "do not match the hashes"),
 		symptom{
 			phrases: []string{"requires Python", "requires a different Python", "require a different python", "does not satisfy Python"},
-			reason:  "runtime-mismatch", finding: "it needs another version of Python", hint: "Name one with --runtime PATH.",
+			reason:  "runtime-mismatch", finding: "it needs another version of Python", hint: "Name one with --runtime PATH (uv python install VERSION gets one).",
 		},
 		symptom{
 			phrases: []string{"no usable wheels"}, reason: "scripts-needed",

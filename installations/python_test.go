@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/mcpprep/mcpprep/installations"
+	"github.com/mcpprep/mcpprep/internal/process"
 	"github.com/mcpprep/mcpprep/internal/testkit"
 	"github.com/mcpprep/mcpprep/internal/testkit/wheelindex"
 )
@@ -61,7 +62,9 @@ func withEachClient(t *testing.T, test func(*testing.T, bench, *wheelindex.Index
 func TestPypiIsRebuiltFromRetainedWheels(t *testing.T) {
 	withEachClient(t, func(t *testing.T, b bench, index *wheelindex.Index) {
 		setenv(t, "PIP_USER=1", "PIP_TARGET="+t.TempDir(), "UV_SYSTEM_PYTHON=1")
-		first := b.install(pythonDemo)
+		withSetup := pythonDemo
+		withSetup.AllowScripts, withSetup.Setup = true, []process.Argv{{"python3", "-c", "import sys; sys.exit(sys.prefix == sys.base_prefix)"}}
+		first := b.install(withSetup)
 		if compiled, _ := os.ReadDir(filepath.Join(entryOf(t, first).PackageDir, "__pycache__")); len(compiled) != 2 {
 			t.Errorf("compiled ahead: %v, want both modules", compiled)
 		}
@@ -78,7 +81,7 @@ func TestPypiIsRebuiltFromRetainedWheels(t *testing.T) {
 
 		index.Stop()
 		setenv(t, index.Env(t.TempDir())...)
-		first.recipe.Lock = first.Lock
+		first.recipe.Lock, first.recipe.AllowScripts, first.recipe.Setup = first.Lock, false, nil
 		again := b.install(first.recipe)
 		b.prints(again, "library 1.0")
 		if !slices.Equal(slices.Sorted(slices.Values(again.Artifacts)), slices.Sorted(slices.Values(first.Artifacts))) {

@@ -31,7 +31,11 @@ func (c *Candidate) pin(ctx context.Context) error {
 	if recipe := definition.Installation; recipe != nil && !recipe.Exact() {
 		step := c.step("pin")
 		defer step.end()
-		pinned, err := c.installer(step).Pin(ctx, *recipe)
+		installer, err := c.pinner(ctx, step, *recipe)
+		if err != nil {
+			return err
+		}
+		pinned, err := installer.Pin(ctx, *recipe)
 		if err != nil {
 			return err
 		}
@@ -42,6 +46,28 @@ func (c *Candidate) pin(ctx context.Context) error {
 	}
 	c.Entry.Definition, c.Entry.Revision = definition, definition.Revision()
 	return definition.Validate()
+}
+
+// pinner returns an installer that looks versions up with the runtime that will run them.
+func (c *Candidate) pinner(ctx context.Context, log io.Writer, recipe installations.Recipe) (_ *installations.Installer, err error) {
+	installer := c.installer(log)
+	if c.task.Runtime != "" {
+		installer.LookupWith, err = installer.FindRuntime(ctx, recipe, c.task.Runtime)
+	} else if sameEcosystem(c.Entry.Definition, c.task.Current.Definition) {
+		if inUse := c.service.ProgramInUse(ctx, c.task.Current); inUse.RuntimeChosen || c.task.Unattended {
+			installer.LookupWith = inUse.Runtime
+		}
+	}
+	return installer, err
+}
+
+// ProgramInUse returns what an entry runs now, or zero if it has no runtime that is still there.
+func (s *Service) ProgramInUse(ctx context.Context, entry catalog.Entry) manifest.Program {
+	plan, _ := s.Plan(ctx, entry, entry.Scope)
+	if !exists(plan.Manifest.Runtime.Path) {
+		return manifest.Program{}
+	}
+	return plan.Manifest.Program
 }
 
 // keepTree keeps the chosen dependencies when the version asked for turns out to be the one in use.
