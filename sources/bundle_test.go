@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
 	"github.com/mcpprep/mcpprep/internal/digest"
 	"github.com/mcpprep/mcpprep/sources/catalog"
 )
@@ -67,12 +69,18 @@ func TestDownloadsAreChecked(t *testing.T) {
 }
 
 func TestEndpoints(t *testing.T) {
-	finder, web := newFinder(t), httptest.NewServer(http.NotFoundHandler())
+	server, routes := mcp.NewServer(&mcp.Implementation{Name: "notes"}, nil), http.NewServeMux()
+	routes.Handle("/api", mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, nil))
+	routes.Handle("GET /events", mcp.NewSSEHandler(func(*http.Request) *mcp.Server { return server }, nil))
+	routes.HandleFunc("/page", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<html>") })
+	finder, web := newFinder(t), httptest.NewServer(routes)
 	defer web.Close()
-	for path, kind := range map[string]catalog.Kind{"/mcp": catalog.HTTP, "/v1/sse/": catalog.SSE, "/api": catalog.HTTP} {
+	for path, kind := range map[string]catalog.Kind{"/mcp": catalog.HTTP, "/v1/sse/": catalog.SSE, "/api": catalog.HTTP, "/events": catalog.SSE} {
 		if got := resolve(t, finder, web.URL+path).Definition; got.Kind != kind || got.URL != web.URL+path {
 			t.Errorf("%s gives %+v", path, got)
 		}
 	}
+	wantRefusal(t, finder, web.URL+"/acme/mistyped", "unknown-repository")
+	wantRefusal(t, finder, web.URL+"/page", "unknown-repository")
 	wantRefusal(t, finder, strings.Replace(web.URL, "//", "//me:hunter2@", 1)+"/mcp", "url-password")
 }

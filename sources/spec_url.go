@@ -123,6 +123,9 @@ func parseRepositoryURL(address url.URL, fragment string, namesGit bool) (Spec, 
 func parseForgePage(address url.URL) (spec Spec, ok bool, err error) {
 	parts := strings.Split(strings.Trim(address.Path, "/"), "/")
 	repository, rest := parts[:min(2, len(parts))], parts[min(2, len(parts)):]
+	if strings.HasSuffix(parts[0], ".git") {
+		repository, rest = parts[:1], parts[1:]
+	}
 	if dash := slices.Index(parts, "-"); dash >= 2 && !slices.Contains([]string{"tree", "blob"}, parts[2]) {
 		repository, rest = parts[:dash], parts[dash+1:]
 	}

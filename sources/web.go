@@ -11,13 +11,10 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"path"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/mcpprep/mcpprep/internal/fault"
-	"github.com/mcpprep/mcpprep/sources/catalog"
 )
 
 const (
@@ -55,10 +52,14 @@ func get(ctx context.Context, location, authorization string) (*http.Response, e
 	if err != nil {
 		return nil, err
 	}
-	request.Header.Set("User-Agent", "mcpprep")
 	if authorization != "" {
 		request.Header.Set("Authorization", authorization)
 	}
+	return send(request)
+}
+
+func send(request *http.Request) (*http.Response, error) {
+	request.Header.Set("User-Agent", "mcpprep")
 	response, err := webClient().Do(request)
 	// The URL in the error may be a redirect's, signed with a secret.
 	if failed, ok := errors.AsType[*url.Error](err); ok {
@@ -118,38 +119,4 @@ func (b *checkedBody) Read(data []byte) (int, error) {
 			WithHint("Nothing was kept. The file is not the one that was published: tell its publisher.")
 	}
 	return n, io.EOF
-}
-
-// classify returns the kind of MCP endpoint that a URL is, or "" for a git
-// repository. A URL that ends as endpoints do is taken at its word.
-func (f Finder) classify(ctx context.Context, spec Spec) (catalog.Kind, error) {
-	location, query, _ := strings.Cut(spec.Location, "?")
-	login, err := f.login(spec)
-	kind := catalog.HTTP
-	switch last := path.Base(location); {
-	case err != nil:
-		return "", err
-	case last == "sse":
-		kind = catalog.SSE
-	case last != "mcp" && query == "":
-		if isGit, err := servesGit(ctx, location); isGit || err != nil {
-			return "", err
-		}
-	}
-	if login != nil {
-		return "", fault.New(fault.Invalid, "url-password", "%s is taken for an MCP endpoint, whose login can't be stored", spec).
-			WithHint(`For a repository, write git+%s. For an endpoint, use mcpprep add with a header such as "Authorization": "Basic ${VAR}".`, spec)
-	}
-	return kind, nil
-}
-
-func servesGit(ctx context.Context, location string) (bool, error) {
-	response, err := get(ctx, strings.TrimRight(location, "/")+"/info/refs?service=git-upload-pack", "")
-	if err != nil {
-		return false, unreachable(ctx, location, err)
-	}
-	response.Body.Close()
-	// Git hosts ask for a password, and MCP servers for a bearer token.
-	return strings.HasPrefix(response.Header.Get("Content-Type"), "application/x-git-") ||
-		strings.HasPrefix(strings.ToLower(response.Header.Get("WWW-Authenticate")), "basic"), nil
 }

@@ -127,7 +127,7 @@ func (b *bundle) addArguments(arguments []scalar) {
 		for _, value := range declared.Default {
 			b.Definition.Args = append(b.Definition.Args, substitute(string(value), "${", b.place))
 		}
-		b.note("the setting %s takes several values, which go after --", key)
+		b.note("the setting %s has no variable: its values are the arguments after --", key)
 	}
 }
 
