@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"flag"
 	"os"
+	"os/exec"
 	"path"
 	"path/filepath"
 	"strconv"
@@ -62,7 +63,7 @@ func publish(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(ts.Value(registryKey{}).(*scriptRegistry).Publish(release))
 }
 
-// registry stop|resume, registry downloads N, and for stalling a download: registry hold NAME|reached|release.
+// registry stop|resume|public, registry downloads N, and for stalling a download: registry hold NAME|reached|release.
 func controlRegistry(ts *testscript.TestScript, _ bool, args []string) {
 	registry := ts.Value(registryKey{}).(*scriptRegistry)
 	switch args[0] {
@@ -70,6 +71,8 @@ func controlRegistry(ts *testscript.TestScript, _ bool, args []string) {
 		registry.Stop()
 	case "resume":
 		registry.Resume()
+	case "public":
+		usePublicRegistry(ts)
 	case "hold":
 		registry.hold = registry.Hold(args[1])
 		ts.Defer(registry.hold.Release)
@@ -83,5 +86,21 @@ func controlRegistry(ts *testscript.TestScript, _ bool, args []string) {
 		}
 	default:
 		ts.Fatalf("unknown: registry %s", strings.Join(args, " "))
+	}
+}
+
+// usePublicRegistry gives the script the registry that npm uses on this machine, and the way there.
+func usePublicRegistry(ts *testscript.TestScript) {
+	for _, setting := range []string{"registry", "userconfig"} {
+		value, err := exec.Command("npm", "config", "get", setting).Output()
+		ts.Check(err)
+		ts.Setenv("npm_config_"+setting, strings.TrimSpace(string(value)))
+	}
+	ts.Setenv("npm_config_fetch_retries", "2")
+	for _, pair := range os.Environ() {
+		name, value, _ := strings.Cut(pair, "=")
+		if strings.HasSuffix(strings.ToUpper(name), "_PROXY") || strings.Contains(name, "_CERT") {
+			ts.Setenv(name, value)
+		}
 	}
 }

@@ -64,20 +64,24 @@ func setUpScript(env *testscript.Env) error {
 	return os.MkdirAll(user, 0o755)
 }
 
-// condition answers [root], and [missing:PROGRAM], which is never true in CI: there the script fails instead of skipping.
+// condition answers [root], [mounts] and [missing:PROGRAM]. In CI, what is lacking fails the script instead of skipping it.
 func condition(name string) (bool, error) {
-	if name == "root" {
+	var lack error
+	program, asksIfMissing := strings.CutPrefix(name, "missing:")
+	switch {
+	case name == "root":
 		return os.Geteuid() == 0, nil
-	}
-	program, ok := strings.CutPrefix(name, "missing:")
-	if !ok {
+	case name == "mounts":
+		lack = exec.Command("unshare", "-rm", "true").Run()
+	case asksIfMissing:
+		_, lack = exec.LookPath(program)
+	default:
 		return false, fmt.Errorf("unknown condition %q", name)
 	}
-	_, err := exec.LookPath(program)
-	if err != nil && os.Getenv("CI") != "" {
-		return false, fmt.Errorf("CI must provide %s: %w", program, err)
+	if lack != nil && os.Getenv("CI") != "" {
+		return false, fmt.Errorf("CI must provide %s: %w", program, lack)
 	}
-	return err != nil, nil
+	return (lack != nil) == asksIfMissing, nil
 }
 
 // scriptCommandLine builds a command that runs in the script's directory and environment.

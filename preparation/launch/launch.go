@@ -141,7 +141,7 @@ func (l Launcher) aim(launch *Launch, plan Plan, places places, options Options)
 		env = process.Setenv(env, name, line.Env[name])
 	}
 	launch.lookup = line.lookup
-	launch.Target = session.Target{Secrets: inputs.secrets}
+	launch.Target = session.Target{Name: plan.Entry.Name, Secrets: inputs.secrets}
 	if proof := plan.Manifest.Proof; proof != nil {
 		launch.Target.Protocol = proof.Protocol
 	}

@@ -1,0 +1,21 @@
+# Without Task installed: go run github.com/go-task/task/v3/cmd/task@v3.54.0 NAME
+version: "3"
+
+tasks:
+  build:
+    desc: Build bin/mcpprep
+    env:
+      CGO_ENABLED: "0"
+    cmd: go build -tags urfave_cli_no_docs -trimpath -ldflags "-s -w" -o bin/mcpprep ./cmd/mcpprep
+
+  test:
+    desc: Run every test
+    cmd: .ci/test {{.CLI_ARGS}}
+
+  lint:
+    desc: Run golangci-lint and go vet
+    cmd: .ci/lint
+
+  bench:
+    desc: Measure mcpprep beside its peers; name suites after --
+    cmd: bash -c '. .ci/programs && go run ./internal/bench "$@"' bench {{.CLI_ARGS}}
