@@ -13,6 +13,8 @@ import (
 	"github.com/mcpprep/mcpprep/worker"
 )
 
+const defaultSlots = "4"
+
 // Config sets up a Manager. Its zero value suits most programs.
 type Config struct {
 	// Home is where everything is stored. It defaults to $MCPPREP_HOME, else
@@ -43,10 +45,10 @@ func New(config Config) (*Manager, error) {
 	if err != nil {
 		return nil, err
 	}
-	slots, err := strconv.Atoi(cmp.Or(os.Getenv("MCPPREP_SLOTS"), "4"))
+	slots, err := strconv.Atoi(cmp.Or(os.Getenv("MCPPREP_SLOTS"), defaultSlots))
 	if err != nil || slots < 1 {
 		return nil, fault.New(fault.Invalid, "usage", "MCPPREP_SLOTS is not a number above 0").
-			WithHint("It says how many jobs work at once. Unset it for 4.")
+			WithHint("It says how many jobs work at once. Unset it for %s.", defaultSlots)
 	}
 	config.Home, config.Queue = home, cmp.Or(config.Queue, os.Getenv("MCPPREP_QUEUE"))
 	return &Manager{

@@ -21,7 +21,7 @@ import (
 const (
 	generationsDir = "generations"
 	filesDir       = "files"           // the tree itself
-	markerFile     = "incomplete"      // there until sealing ends, and again once removal begins
+	markerFile     = "incomplete"      // there until sealing ends
 	recordFile     = "generation.json" // the Generation
 	sealedList     = "files.sum"       // the tree as it was sealed
 	probedList     = "probed.sum"      // what its first probe added
@@ -116,6 +116,9 @@ func (s *Store) Seal(ctx context.Context, staged *Lease, artifacts []string, det
 	if err := os.WriteFile(filepath.Join(root, recordFile), record, 0o444); err != nil {
 		return err
 	}
+	if err := s.openIfShared(root, s.path(artifactsDir), s.path(runtimesDir), s.path(modelsDir)); err != nil {
+		return err
+	}
 	if err := syncTree(root); err != nil {
 		return err
 	}
@@ -130,12 +133,12 @@ func (s *Store) Complete(id string) bool {
 	if id == "" || id != plainName(id) {
 		return false
 	}
-	// Removal puts the marker back before it takes anything, so look for the marker first.
-	if _, err := os.Lstat(s.path(generationsDir, id, markerFile)); !errors.Is(err, fs.ErrNotExist) {
+	// Sealing writes the record before it takes the marker away; removal takes the record first.
+	if _, err := os.Lstat(s.path(generationsDir, id, recordFile)); err != nil {
 		return false
 	}
-	_, err := os.Lstat(s.path(generationsDir, id, recordFile))
-	return err == nil
+	_, err := os.Lstat(s.path(generationsDir, id, markerFile))
+	return errors.Is(err, fs.ErrNotExist)
 }
 
 // Read returns a complete generation's record.

@@ -21,7 +21,14 @@ const (
 
 // Publish replaces the manifest at key, a relative path, in one step.
 func (s *Store) Publish(key string, manifest []byte) error {
-	return atomicfile.Write(s.path(manifestsDir, key), manifest, 0o644)
+	path := s.path(manifestsDir, key)
+	if err := atomicfile.MkdirAll(filepath.Dir(path)); err != nil {
+		return err
+	}
+	if err := s.openIfShared(s.path(manifestsDir)); err != nil {
+		return err
+	}
+	return atomicfile.Write(path, manifest, 0o644)
 }
 
 // OpenManifest opens the manifest at key.
@@ -46,10 +53,7 @@ func (s *Store) Manifests(prefix string) ([]string, error) {
 
 // Withdraw removes the manifest at key.
 func (s *Store) Withdraw(key string) error {
-	if err := os.Remove(s.path(manifestsDir, key)); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
+	return ignoreMissing(os.Remove(s.path(manifestsDir, key)))
 }
 
 // Remember makes a generation the one that Recall finds for identity, the digest of what built it.
@@ -71,5 +75,14 @@ func (s *Store) Forget(identity string) { _ = os.Remove(s.path(recipesDir, diges
 
 // Lock waits until nobody else works on subject, any text. Closing the file lets the next one in.
 func (s *Store) Lock(ctx context.Context, subject string) (*os.File, error) {
-	return filelock.Wait(ctx, s.path(locksDir, digest.Hex(digest.Bytes([]byte(subject)))), filelock.Exclusive)
+	return filelock.Wait(ctx, s.lockPath(subject), filelock.Exclusive)
+}
+
+// TryLock is Lock that gives filelock.ErrHeld instead of waiting.
+func (s *Store) TryLock(subject string) (*os.File, error) {
+	return filelock.Try(s.lockPath(subject), filelock.Exclusive)
+}
+
+func (s *Store) lockPath(subject string) string {
+	return s.path(locksDir, digest.Hex(digest.Bytes([]byte(subject))))
 }

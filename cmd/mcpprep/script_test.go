@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -22,7 +23,8 @@ func TestMain(m *testing.M) {
 		binary = filepath.Join(dir, "mcpprep")
 		build := exec.Command("go", "build", "-tags", "urfave_cli_no_docs", "-ldflags", "-s -w", "-o", binary, ".")
 		build.Stderr = os.Stderr
-		err = build.Run()
+		err = errors.Join(build.Run(), os.Chmod(dir, 0o755),
+			exec.Command("install", testkit.Testdata("servers/crontab.sh"), filepath.Join(dir, "crontab")).Run())
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "building mcpprep:", err)
@@ -57,6 +59,7 @@ func setUpScript(env *testscript.Env) error {
 	env.Setenv("HOME", user)
 	env.Setenv("MCPPREP_HOME", filepath.Join(env.WorkDir, "home"))
 	env.Setenv("MCPPREP", binary)
+	// The binary's directory also holds a stand-in for crontab, so that no script can reach the machine's.
 	env.Setenv("PATH", filepath.Dir(binary)+string(os.PathListSeparator)+os.Getenv("PATH"))
 	env.Setenv("TESTDATA", testkit.Testdata(""))
 	env.Setenv("FIXTURE", testkit.Testdata("servers/fixture.js"))

@@ -2,6 +2,7 @@
 package database
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -12,6 +13,7 @@ import (
 	"path/filepath"
 	"syscall"
 
+	"golang.org/x/sys/unix"
 	"modernc.org/sqlite"
 	codes "modernc.org/sqlite/lib"
 
@@ -66,14 +68,19 @@ func OpenExisting(ctx context.Context, schema Schema) (*sql.DB, error) {
 // Transact runs change in a write transaction, and commits it unless it fails.
 func Transact(ctx context.Context, db *sql.DB, change func(*sql.Tx) error) error {
 	tx, err := db.BeginTx(ctx, nil)
-	if err != nil {
-		return Explain(err)
-	}
-	if err := change(tx); err != nil {
+	if err == nil {
+		if err = change(tx); err == nil {
+			err = tx.Commit()
+		}
 		_ = tx.Rollback()
-		return Explain(err)
 	}
-	return Explain(tx.Commit())
+	var path string
+	if resultCode(err) == codes.SQLITE_READONLY && db.QueryRowContext(ctx, "SELECT file FROM pragma_database_list").Scan(&path) == nil {
+		// A file that we may write was opened read-only for want of room.
+		cause := cmp.Or(unix.Access(path, unix.W_OK), unix.Access(filepath.Dir(path), unix.W_OK), error(syscall.ENOSPC))
+		return fmt.Errorf("writing to %s: %w", filepath.Dir(path), cause)
+	}
+	return Explain(err)
 }
 
 // Explain turns SQLite's complaints about the disk into errors that say what to do.

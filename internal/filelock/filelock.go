@@ -31,6 +31,19 @@ func Try(path string, mode Mode) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
+	return try(file, mode)
+}
+
+// Seize is Try for an exclusive lock on a file that must exist already. It writes nothing.
+func Seize(path string) (*os.File, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	return try(file, Exclusive)
+}
+
+func try(file *os.File, mode Mode) (*os.File, error) {
 	if err := flock(file, int(mode)|unix.LOCK_NB); err != nil {
 		_ = file.Close()
 		return nil, err

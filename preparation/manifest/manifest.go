@@ -8,9 +8,11 @@ package manifest
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"io/fs"
+	"os"
 	"path"
 	"time"
 
@@ -18,6 +20,7 @@ import (
 	"github.com/mcpprep/mcpprep/installations"
 	"github.com/mcpprep/mcpprep/internal/digest"
 	"github.com/mcpprep/mcpprep/internal/fault"
+	"github.com/mcpprep/mcpprep/internal/filelock"
 	"github.com/mcpprep/mcpprep/preparation/freshness"
 	"github.com/mcpprep/mcpprep/preparation/indexes"
 	"github.com/mcpprep/mcpprep/preparation/probe"
@@ -134,8 +137,26 @@ func (s Store) Publish(manifest Manifest, report probe.Report) error {
 	return s.files.Publish(manifest.String(), data.Bytes())
 }
 
-// Withdraw removes a manifest.
-func (s Store) Withdraw(key Key) error { return s.files.Withdraw(key.String()) }
+// Lock waits until no other job is at work on a manifest. Closing the file lets the next one in.
+func (s Store) Lock(ctx context.Context, key Key) (*os.File, error) {
+	return s.files.Lock(ctx, key.String())
+}
+
+// WithdrawIfStill removes a manifest, unless a job has replaced it or is about to.
+func (s Store) WithdrawIfStill(seen Manifest) error {
+	lock, err := s.files.TryLock(seen.String())
+	if errors.Is(err, filelock.ErrHeld) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	if now, err := s.Read(seen.Key); err == nil && now.PublishedAt.Equal(seen.PublishedAt) {
+		return s.files.Withdraw(seen.String())
+	}
+	return nil
+}
 
 // Read returns a manifest's first line, or an error that matches fs.ErrNotExist.
 func (s Store) Read(key Key) (Manifest, error) { return s.read(key.String(), nil) }

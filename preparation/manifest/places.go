@@ -1,7 +1,11 @@
 package manifest
 
 import (
+	"errors"
+	"io/fs"
+	"os"
 	"path"
+	"path/filepath"
 
 	"github.com/mcpprep/mcpprep/internal/digest"
 )
@@ -33,4 +37,14 @@ func (s Store) NoteProject(project string) error {
 func (s Store) KnowsProject(project string) bool {
 	file, err := s.files.OpenManifest(path.Join(projectsDir, pathName(project)))
 	return err == nil && file.Close() == nil
+}
+
+// Gone reports whether a project has been removed, or moved with a link left in its place. No project is never gone.
+func Gone(project string) bool {
+	resolved, err := filepath.EvalSymlinks(project)
+	if project == "" || errors.Is(err, fs.ErrPermission) {
+		return false
+	}
+	info, _ := os.Stat(resolved)
+	return resolved != project || info == nil || !info.IsDir()
 }

@@ -1,0 +1,111 @@
+package cli
+
+import (
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/urfave/cli/v2"
+
+	"github.com/mcpprep/mcpprep"
+)
+
+func init() {
+	register(upkeepGroup, gcCommand)
+	register(serversGroup, removeCommand, readmeCommand)
+}
+
+func gcCommand() *cli.Command {
+	return &cli.Command{
+		Name:        "gc",
+		Usage:       "free old generations and logs; only reports without --yes",
+		Description: "It never takes what is current, running, being built or holding your data.",
+		Flags: []cli.Flag{
+			boolFlag("yes", "delete"),
+			&cli.DurationFlag{Name: "older-than", Value: 336 * time.Hour, DefaultText: "336h", Usage: "spare what was built or started within `DURATION`"},
+			&cli.IntFlag{Name: "keep", Value: 2, Usage: "keep each server's last `N` revisions ready, the current one included"},
+		},
+		Action: action(gc),
+	}
+}
+
+func gc(c *call) error {
+	if _, err := c.positionals(); err != nil {
+		return err
+	}
+	collection, err := c.manager.GC(c.ctx(), mcpprep.GCOptions{Yes: c.Bool("yes"), OlderThan: c.Duration("older-than"), Keep: c.Int("keep")})
+	if err != nil {
+		return err
+	}
+	return c.print(collection, func() {
+		verb, total := "would remove", "Would free %s. Add --yes to do so."
+		if c.Bool("yes") {
+			verb, total = "removed", "Freed %s."
+		}
+		var rows [][]string
+		for _, kept := range collection.Kept {
+			rows = append(rows, []string{c.inHome(kept.Path), "kept: " + kept.Reason})
+		}
+		for _, removal := range collection.Removed {
+			rows = append(rows, []string{c.inHome(removal.Path), verb + " " + size(removal.Bytes)})
+		}
+		if len(rows) > 0 {
+			c.table("PATH DECISION", rows)
+		}
+		if len(collection.Removed) == 0 {
+			c.say("Nothing to free.")
+		} else {
+			c.say(total, size(collection.Bytes))
+		}
+	})
+}
+
+func (c *call) inHome(path string) string { return strings.TrimPrefix(path, c.manager.Home()+"/") }
+
+func size(bytes int64) string { return humanize.IBytes(uint64(bytes)) }
+
+func removeCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "remove",
+		Usage:     "take a server out, keeping its data",
+		ArgsUsage: "NAME",
+		Flags:     append(projectFlags(), boolFlag("delete-data", "also delete what it wrote in ${data}")),
+		Action:    action(remove),
+	}
+}
+
+func remove(c *call) error {
+	name, err := c.only("NAME")
+	if err != nil {
+		return err
+	}
+	removed, err := c.manager.Remove(c.ctx(), name, mcpprep.RemoveOptions{Project: c.project(), DeleteData: c.Bool("delete-data")})
+	if err != nil {
+		return err
+	}
+	return c.print(removed, func() {
+		c.say("✓ removed %s; mcpprep gc frees its generations", removed.Name)
+		if removed.Data != "" {
+			c.say("Its data stays in %s", removed.Data)
+		}
+		for _, entry := range removed.Clients {
+			c.say("%s still names it, in %s. Run: mcpprep disconnect %s %s", entry.Client, entry.File, entry.Client, removed.Name)
+		}
+	})
+}
+
+func readmeCommand() *cli.Command {
+	return &cli.Command{Name: "readme", Usage: "print a server's documentation", ArgsUsage: "NAME", Flags: projectFlags(), Action: action(readme)}
+}
+
+func readme(c *call) error {
+	name, err := c.only("NAME")
+	if err != nil {
+		return err
+	}
+	docs, err := c.manager.Readme(c.ctx(), name, c.project())
+	if err != nil {
+		return err
+	}
+	return c.print(docs, func() { c.say("%s", strings.TrimSpace(docs.Text)) })
+}

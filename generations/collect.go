@@ -1,0 +1,162 @@
+package generations
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/mcpprep/mcpprep/internal/atomicfile"
+	"github.com/mcpprep/mcpprep/internal/digest"
+	"github.com/mcpprep/mcpprep/internal/filelock"
+)
+
+// Standing is what clean-up needs to know of a generation, complete or not.
+type Standing struct {
+	ID   string
+	Path string
+	// Leased means that a server runs from it, or a job is at work on it.
+	// Started means that a server has started from it at some time, probes aside.
+	Complete, Leased, Started bool
+	// LastUsed is when it was staged, or a server last started from it.
+	LastUsed time.Time
+}
+
+// List returns every generation in the home.
+func (s *Store) List() ([]Standing, error) {
+	entries, err := os.ReadDir(s.path(generationsDir))
+	if err != nil {
+		return nil, ignoreMissing(err)
+	}
+	var all []Standing
+	for _, entry := range entries {
+		id := entry.Name()
+		standing := Standing{ID: id, Path: s.path(generationsDir, id), Complete: s.Complete(id)}
+		lease := s.path(generationsDir, id, leaseFile)
+		info, err := os.Stat(lease)
+		if err != nil {
+			info, err = entry.Info()
+		}
+		if err != nil || !entry.IsDir() {
+			continue
+		}
+		lock, err := filelock.Seize(lease)
+		if standing.Leased, standing.LastUsed = errors.Is(err, filelock.ErrHeld), info.ModTime(); err == nil {
+			_ = lock.Close()
+		}
+		if record, err := os.Stat(s.path(generationsDir, id, recordFile)); err == nil {
+			standing.Started = standing.LastUsed.After(record.ModTime())
+		}
+		all = append(all, standing)
+	}
+	return all, nil
+}
+
+// Claim is the sole right to a generation. While it is held, nobody can take a lease.
+type Claim struct {
+	root string
+	lock *os.File
+}
+
+// Claim fails with filelock.ErrHeld while the generation is leased.
+func (s *Store) Claim(id string) (*Claim, error) {
+	lock, err := filelock.Try(s.path(generationsDir, id, leaseFile), filelock.Exclusive)
+	if err != nil {
+		return nil, err
+	}
+	return &Claim{root: s.path(generationsDir, id), lock: lock}, nil
+}
+
+// Remove deletes the generation. Killed halfway, it leaves one that is plainly incomplete.
+func (c *Claim) Remove() error {
+	// Unlike writing the marker, this needs no room on the disk.
+	if err := ignoreMissing(os.Remove(filepath.Join(c.root, recordFile))); err != nil {
+		return err
+	}
+	if err := atomicfile.SyncDir(c.root); err != nil {
+		return err
+	}
+	// The lease goes last, so that whoever waits for it finds nothing.
+	if err := removeTree(filepath.Join(c.root, filesDir)); err != nil {
+		return err
+	}
+	return removeTree(c.root)
+}
+
+// Release gives the claim up.
+func (c *Claim) Release() { _ = c.lock.Close() }
+
+// removeTree also removes the read-only directories that some installers make.
+func removeTree(root string) error {
+	if os.RemoveAll(root) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, _ error) error {
+		if entry != nil && entry.IsDir() {
+			_ = os.Chmod(path, 0o700)
+		}
+		return nil
+	})
+	return os.RemoveAll(root)
+}
+
+const keptDir = "kept"
+
+// Keep exempts an artifact from clean-up, for one that the user asked to retain.
+func (s *Store) Keep(artifact Artifact) error {
+	return atomicfile.Write(s.path(artifactsDir, keptDir, digest.Hex(artifact.Digest)), nil, 0o644)
+}
+
+// Loose returns the files from before cutoff that nothing needs: artifacts
+// that needed doesn't claim, and what killed writes left behind.
+func (s *Store) Loose(cutoff time.Time, needed func(digest string) bool) ([]string, error) {
+	// A job may be about to name an artifact, or finish a write, whatever the cutoff.
+	if recently := time.Now().Add(-time.Hour); cutoff.After(recently) {
+		cutoff = recently
+	}
+	var loose []string
+	visit := func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return ignoreMissing(err)
+		}
+		if info, err := entry.Info(); err == nil && info.ModTime().Before(cutoff) && s.isLoose(path, needed) {
+			loose = append(loose, path)
+		}
+		return nil
+	}
+	for _, dir := range []string{artifactsDir, manifestsDir, recipesDir} {
+		if err := filepath.WalkDir(s.path(dir), visit); err != nil {
+			return nil, err
+		}
+	}
+	return loose, nil
+}
+
+func (s *Store) isLoose(path string, needed func(digest string) bool) bool {
+	dir, name := filepath.Dir(path), filepath.Base(path)
+	switch {
+	case strings.HasPrefix(name, "."):
+		return true
+	case dir == s.path(recipesDir):
+		return s.Recall(name) == ""
+	case dir == s.path(artifactsDir):
+		_, err := os.Lstat(filepath.Join(dir, keptDir, name))
+		return err != nil && !needed("sha256:"+name)
+	}
+	return false
+}
+
+// DiskUse returns the size of a file, or of all the files in a directory.
+func DiskUse(root string) (bytes int64) {
+	_ = filepath.WalkDir(root, func(_ string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			if info, err := entry.Info(); err == nil {
+				bytes += info.Size()
+			}
+		}
+		return nil
+	})
+	return bytes
+}

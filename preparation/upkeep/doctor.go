@@ -1,0 +1,118 @@
+package upkeep
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mcpprep/mcpprep/preparation"
+	"github.com/mcpprep/mcpprep/preparation/freshness"
+	"github.com/mcpprep/mcpprep/preparation/launch"
+	"github.com/mcpprep/mcpprep/preparation/manifest"
+	"github.com/mcpprep/mcpprep/sources/catalog"
+)
+
+// Diagnose finds the faults of a home's enabled servers. It starts none of them, and reads no secret through a command.
+func Diagnose(ctx context.Context, s *preparation.Service, project string) ([]Problem, error) {
+	tracked, err := s.Catalog.AllTracked(ctx)
+	if err != nil {
+		return nil, err
+	}
+	problems := []Problem{}
+	var entries []catalog.Entry
+	for _, server := range tracked {
+		if !server.Enabled || manifest.Gone(server.Scope) {
+			continue
+		}
+		entries = append(entries, server.Entry)
+		for _, plan := range plansOf(ctx, s, server.Entry, project) {
+			for _, problem := range diagnosePlan(ctx, s, plan) {
+				if !slices.Contains(problems, problem) {
+					problems = append(problems, problem)
+				}
+			}
+		}
+		if held := server.Tracking.Held; held != nil {
+			problems = append(problems, Problem{
+				server.Name, "held-update", fmt.Sprintf("the update to %s is held (%s)", held.Version, held.Reason),
+				fmt.Sprintf("See the difference with mcpprep status %[1]s, and accept it with: mcpprep approve %[1]s", server.Name),
+			})
+		}
+		if server.NeedsReview {
+			problems = append(problems, Problem{
+				server.Name, "needs-review", "its publisher's change waits for review",
+				fmt.Sprintf("See it with: mcpprep managed preview %s %s", server.Publisher, server.Server),
+			})
+		}
+	}
+	outdated, err := findOutdated(ctx, s, entries)
+	return append(problems, outdated...), err
+}
+
+func diagnosePlan(ctx context.Context, s *preparation.Service, plan launch.Plan) []Problem {
+	name := plan.Entry.Name
+	var problems []Problem
+	if _, state := s.Plan(ctx, plan.Entry, plan.Project); state.Error != nil && state.Error.Reason != "generation-gone" {
+		problems = append(problems, problemOf(name, state.Error))
+	}
+	if _, err := s.Launcher.ReadInputs(ctx, withoutCommands(plan)); err != nil {
+		problems = append(problems, problemOf(name, err))
+	}
+	report, _ := s.Pinned(plan)
+	for _, warning := range report.Warnings {
+		if strings.Contains(warning, "on stdout") {
+			problems = append(problems, Problem{name, "stdout-noise", warning,
+				"Look for a setting that sends its logs to stderr, or serve it through mcpprep serve, which filters them."})
+		}
+	}
+	if index := plan.Manifest.Index; index != nil {
+		if state, _ := index.Fingerprint.Check(ctx, plan.Project); state == freshness.Stale {
+			problems = append(problems, Problem{name, "stale-index", plan.Project + " has changed since it was indexed", "Run: " + command("refresh", plan)})
+		}
+	}
+	return problems
+}
+
+// withoutCommands takes env_from at its word, since its commands may ask for a fingerprint or a password.
+func withoutCommands(plan launch.Plan) launch.Plan {
+	definition := plan.Entry.Definition.Normalize()
+	definition.EnvVars = slices.DeleteFunc(definition.EnvVars, func(name string) bool { return definition.EnvFrom[name] != nil })
+	definition.EnvFrom = nil
+	plan.Entry.Definition = definition
+	return plan
+}
+
+// findOutdated names the servers that still run from a generation that is no longer current.
+func findOutdated(ctx context.Context, s *preparation.Service, entries []catalog.Entry) ([]Problem, error) {
+	all, err := s.Store.List()
+	if err != nil {
+		return nil, err
+	}
+	needs, err := findNeeds(ctx, s, 0)
+	if err != nil {
+		return nil, err
+	}
+	var problems []Problem
+	for _, standing := range all {
+		// A job's lease on what it has yet to publish is no server's.
+		if standing.Leased && standing.Started && needs.reasons[standing.ID] != keptCurrent {
+			problems = append(problems, Problem{
+				ownerOf(standing.ID, entries), "requires-relaunch",
+				fmt.Sprintf("a server still runs from the older generation %s, and requires relaunch", standing.ID),
+				"Restart it in its client or, for a gateway, run: mcpprep runtime reload",
+			})
+		}
+	}
+	return problems, nil
+}
+
+// ownerOf returns the name that a generation was built for, which starts its id.
+func ownerOf(id string, entries []catalog.Entry) (name string) {
+	for _, entry := range entries {
+		if strings.HasPrefix(id, entry.Name+"-") && len(entry.Name) > len(name) {
+			name = entry.Name
+		}
+	}
+	return name
+}

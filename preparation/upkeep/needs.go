@@ -1,0 +1,107 @@
+package upkeep
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/mcpprep/mcpprep/internal/digest"
+	"github.com/mcpprep/mcpprep/preparation"
+	"github.com/mcpprep/mcpprep/preparation/manifest"
+	"github.com/mcpprep/mcpprep/sources/catalog"
+)
+
+// Why a generation is kept.
+const (
+	keptCurrent  = "current"
+	keptRevision = "kept for rollback"
+	keptHeld     = "held for approval"
+	keptRunning  = "running"
+	keptBuilding = "being built"
+	keptRecent   = "recently in use"
+	keptUserData = "holds user data"
+)
+
+// needs is what the catalog still refers to.
+type needs struct {
+	// reasons says why each generation is needed.
+	reasons   map[string]string
+	manifests []manifest.Manifest
+	// wanted marks the manifests that belong to a needed revision.
+	wanted map[manifest.Key]bool
+	// definitions is the JSON of every needed definition, in which artifacts are named by digest or by path.
+	definitions strings.Builder
+}
+
+// findNeeds covers each entry's current definition, its last keep revisions, and what waits for review.
+func findNeeds(ctx context.Context, s *preparation.Service, keep int) (*needs, error) {
+	tracked, err := s.Catalog.AllTracked(ctx)
+	if err != nil {
+		return nil, err
+	}
+	n := &needs{reasons: map[string]string{}, wanted: map[manifest.Key]bool{}}
+	if n.manifests, err = s.Manifests.All(); err != nil {
+		return nil, err
+	}
+	revisions := map[manifest.Key]string{}
+	for _, server := range tracked {
+		if held := server.Tracking.Held; held != nil {
+			n.addRevision(revisions, server.Entry, held.Definition, keptHeld)
+		}
+		history, err := s.Catalog.History(ctx, server.Scope, server.Name)
+		if err != nil {
+			return nil, err
+		}
+		for _, past := range lastRevisions(history, keep) {
+			n.addRevision(revisions, server.Entry, past.Definition, keptRevision)
+		}
+		n.addRevision(revisions, server.Entry, server.Definition, keptCurrent)
+	}
+	for _, published := range n.manifests {
+		revision := published.Key
+		revision.Project = ""
+		if reason, needed := revisions[revision]; needed && !manifest.Gone(published.Project) {
+			n.wanted[published.Key] = true
+			n.add(published, reason)
+		}
+	}
+	for _, server := range tracked {
+		// A definition that was edited since its probe borrows another revision's installation.
+		plan, _ := s.Plan(ctx, server.Entry, "/")
+		n.add(plan.Manifest, keptCurrent)
+	}
+	publishers, err := s.Catalog.ListManaged(ctx, "")
+	return n, errors.Join(err, json.NewEncoder(&n.definitions).Encode(publishers))
+}
+
+func (n *needs) addRevision(revisions map[manifest.Key]string, entry catalog.Entry, definition catalog.Definition, reason string) {
+	entry.Definition = definition
+	revisions[manifest.KeyOf(entry, "")] = reason
+	_ = json.NewEncoder(&n.definitions).Encode(definition)
+}
+
+func (n *needs) add(published manifest.Manifest, reason string) {
+	for _, id := range published.Generations() {
+		if n.reasons[id] != keptCurrent {
+			n.reasons[id] = reason
+		}
+	}
+	n.definitions.WriteString(published.Lock + published.Runtime.Artifact)
+}
+
+func (n *needs) namesArtifact(sum string) bool {
+	return strings.Contains(n.definitions.String(), digest.Hex(sum))
+}
+
+// lastRevisions returns the newest count distinct revisions of a history.
+func lastRevisions(history []catalog.Entry, count int) []catalog.Entry {
+	var last []catalog.Entry
+	for _, past := range history {
+		if len(last) < count && !slices.ContainsFunc(last, func(seen catalog.Entry) bool { return seen.Revision == past.Revision }) {
+			last = append(last, past)
+		}
+	}
+	return last
+}

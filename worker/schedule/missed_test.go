@@ -1,0 +1,26 @@
+package schedule_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/mcpprep/mcpprep/worker/schedule"
+)
+
+func TestMissedForgivesOneTurn(t *testing.T) {
+	last := time.Date(2030, 1, 1, 3, 0, 1, 0, time.UTC)
+	for _, c := range []struct {
+		spec  string
+		later time.Duration
+		want  bool
+	}{
+		{"*/15 * * * *", 20 * time.Minute, false},
+		{"*/15 * * * *", 40 * time.Minute, true},
+		{"@daily", 30 * time.Hour, false},
+		{"@daily", 50 * time.Hour, true},
+	} {
+		if got := schedule.Missed(c.spec+" mcpprep --home h refresh --due", last, last.Add(c.later)); got != c.want {
+			t.Errorf("%s after %v: missed is %v", c.spec, c.later, got)
+		}
+	}
+}
