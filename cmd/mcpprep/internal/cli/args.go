@@ -9,6 +9,8 @@ import (
 
 // commandLine is a command line sorted into its parts, wherever each was typed.
 type commandLine struct {
+	// command is the one that path leads to.
+	command                  *cli.Command
 	path, flags, positionals []string
 	// serverArgs followed "--" in a command that starts a server. It is nil without one.
 	serverArgs []string
@@ -17,10 +19,9 @@ type commandLine struct {
 }
 
 func splitLine(app *cli.App, args []string) commandLine {
-	var line commandLine
-	command := &cli.Command{Subcommands: app.Commands, Flags: app.Flags}
+	line := commandLine{command: &cli.Command{Subcommands: app.Commands, Flags: app.Flags}}
 	for i := 0; i < len(args); i++ {
-		arg := args[i]
+		arg, command := args[i], line.command
 		at := slices.IndexFunc(command.Subcommands, func(sub *cli.Command) bool { return sub.HasName(arg) })
 		switch {
 		case arg == "--" && strings.Contains(command.ArgsUsage, "-- ARGS"):
@@ -36,7 +37,7 @@ func splitLine(app *cli.App, args []string) commandLine {
 		case len(arg) > 1 && arg[0] == '-':
 			line.flags = append(line.flags, arg)
 		case at >= 0 && len(line.positionals) == 0:
-			line.path, command = append(line.path, arg), command.Subcommands[at]
+			line.path, line.command = append(line.path, arg), command.Subcommands[at]
 		default:
 			line.positionals = append(line.positionals, arg)
 		}
@@ -53,6 +54,14 @@ func takesValue(known []cli.Flag, arg string) bool {
 
 func (l commandLine) has(spellings ...string) bool {
 	return slices.ContainsFunc(l.flags, func(flag string) bool { return slices.Contains(spellings, flag) })
+}
+
+// value returns the word that follows a flag.
+func (l commandLine) value(flag string) string {
+	if at := slices.Index(l.flags, flag); at >= 0 && at+1 < len(l.flags) {
+		return l.flags[at+1]
+	}
+	return ""
 }
 
 // wantsJSON looks ahead of the parser, whose own errors must be JSON too.
