@@ -38,6 +38,8 @@ type Task struct {
 	// Unattended keeps the runtime in use rather than take one from a PATH that no person set.
 	Unattended bool
 
+	// trustFiles skips the look at every installed file that lets prepare repair damage.
+	trustFiles bool
 	// again returns the command line that asked for the task, with more flags, for hints.
 	again func(flags ...string) string
 }
@@ -55,19 +57,24 @@ type Observer interface {
 func (s *Service) Prepare(ctx context.Context, task Task, observer Observer) Outcome {
 	candidate, err := s.Stage(ctx, task, observer)
 	defer candidate.Release()
+	return candidate.conclude(ctx, err)
+}
+
+// conclude publishes and switches, unless the work so far ended with err.
+func (c *Candidate) conclude(ctx context.Context, err error) Outcome {
 	if err == nil {
-		err = candidate.Publish()
+		err = c.Publish()
 	}
 	if err == nil {
-		err = candidate.Switch(ctx)
+		err = c.Switch(ctx)
 	}
-	return candidate.Outcome(err)
+	return c.Outcome(err)
 }
 
 // Stage builds and proves a task's definition without touching what is in use.
 // It returns a candidate even with an error; the caller releases it.
 func (s *Service) Stage(ctx context.Context, task Task, observer Observer) (*Candidate, error) {
-	c := &Candidate{Entry: task.Wanted, service: s, task: task, observer: observer}
+	c := &Candidate{Entry: s.parcel.pinned(task.Wanted), service: s, task: task, observer: observer}
 	if err := c.pin(ctx); err != nil {
 		return c, err
 	}
@@ -111,7 +118,7 @@ type draft struct {
 // begin waits for any other job that is at work on the same manifest, then looks at what there is.
 func (c *Candidate) begin(ctx context.Context, project string) (*draft, error) {
 	s, key := c.service, manifest.KeyOf(c.Entry, project)
-	lock, err := s.Store.Lock(ctx, "manifest "+key.String())
+	lock, err := s.Manifests.Lock(ctx, key)
 	if err != nil {
 		return nil, err
 	}
@@ -144,6 +151,9 @@ func (s *Service) ready(ctx context.Context, task Task, entry catalog.Entry, pro
 	if !proven || published.Format == 0 || task.Rebuild || task.Reprobe {
 		return plan, false
 	}
+	if lock := s.parcel.lock(entry); lock != "" && lock != published.Lock {
+		return plan, false
+	}
 	if runtime, _ := published.Runtime.Check(ctx); runtime != published.Runtime {
 		return plan, false
 	}
@@ -153,7 +163,7 @@ func (s *Service) ready(ctx context.Context, task Task, entry catalog.Entry, pro
 	if index := published.Index; index != nil && !task.Settings.Over(index.Settings).Equal(index.Settings) {
 		return plan, false
 	}
-	return plan, !slices.ContainsFunc(published.Generations(), func(id string) bool { return !s.Store.LooksIntact(ctx, id) })
+	return plan, task.trustFiles || !slices.ContainsFunc(published.Generations(), func(id string) bool { return !s.Store.LooksIntact(ctx, id) })
 }
 
 // projects returns where to build: a changed index server needs every project that it serves before it can switch.
@@ -170,7 +180,7 @@ func (c *Candidate) projects() ([]string, error) {
 	}
 	var projects []string
 	if task.Current.Revision != "" && task.Current.Definition.LaunchDigest() != definition.LaunchDigest() {
-		projects = slices.DeleteFunc(c.service.indexedProjects(task.Current), func(project string) bool { return !exists(project) })
+		projects = slices.DeleteFunc(c.service.indexedProjects(task.Current), manifest.Gone)
 	}
 	if task.Project != "" && (task.ProjectNamed || len(projects) == 0) {
 		projects = append(projects, task.Project)

@@ -16,6 +16,9 @@ type Service struct {
 	Store     *generations.Store
 	Manifests manifest.Store
 	Launcher  launch.Launcher
+
+	// parcel is empty unless the work came from another home.
+	parcel Parcel
 }
 
 // New returns the service for a home, with running servers' files under dataRoot. It touches nothing.

@@ -25,7 +25,17 @@ const (
 
 // Decode cleans data and stores it in value. Unknown fields are refused.
 func Decode(name string, data []byte, value any) error {
-	clean, err := Clean(name, data, MaxBytes)
+	return DecodeLarge(name, data, MaxBytes, value)
+}
+
+// DecodeLarge is Decode with another size limit.
+func DecodeLarge(name string, data []byte, limit int64, value any) error {
+	// Most files are plain JSON, which needs no cleaning.
+	if int64(len(data)) <= limit && CheckDepth(name, data) == nil && json.Unmarshal(data, value, json.RejectUnknownMembers(true)) == nil {
+		return nil
+	}
+	reflect.ValueOf(value).Elem().SetZero()
+	clean, err := Clean(name, data, limit)
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,145 @@
+package preparation
+
+import (
+	"bytes"
+	"context"
+	"os"
+	"slices"
+
+	"github.com/mcpprep/mcpprep/internal/atomicfile"
+	"github.com/mcpprep/mcpprep/internal/fault"
+	"github.com/mcpprep/mcpprep/preparation/indexes"
+	"github.com/mcpprep/mcpprep/preparation/internal/lockfile"
+	"github.com/mcpprep/mcpprep/preparation/probe"
+	"github.com/mcpprep/mcpprep/sources/catalog"
+)
+
+// LockRequest says what to write into a project's lock file. The servers that are there already stay.
+type LockRequest struct {
+	// Names are locked as they are prepared now. None means those in the file or, without a file, every enabled server.
+	Names []string
+	// Remove takes Names out instead.
+	Remove bool
+	// Check writes nothing.
+	Check bool
+}
+
+// Locked describes a project's lock file.
+type Locked struct {
+	Path    string   `json:"path"`
+	Servers []string `json:"servers"`
+	// Changed lists the servers whose part of the file changed or, in a check, would.
+	Changed []string `json:"changed"`
+}
+
+// Lock records servers in a project's lock file: definitions, whole dependency trees and tool digests.
+func (s *Service) Lock(ctx context.Context, request LockRequest, project string) (Locked, error) {
+	if project == "" {
+		return Locked{}, needsProject(lockfile.Name)
+	}
+	file, err := lockfile.Read(project)
+	if err != nil && (request.Check || request.Remove || !fault.HasReason(err, "no-lock-file")) {
+		return Locked{}, err
+	}
+	names, err := s.namesToLock(ctx, request, file, project)
+	if err != nil {
+		return Locked{}, err
+	}
+	locked := Locked{Path: lockfile.Path(project), Changed: []string{}}
+	for _, name := range names {
+		before, _ := file.Bytes()
+		if request.Remove {
+			delete(file.Servers, name)
+		} else if err := s.lockServer(ctx, file, name, project); err != nil {
+			return Locked{}, err
+		}
+		if after, _ := file.Bytes(); !bytes.Equal(before, after) {
+			locked.Changed = append(locked.Changed, name)
+		}
+	}
+	locked.Servers = append([]string{}, file.Names()...)
+	if request.Check || len(locked.Changed) == 0 {
+		return locked, nil
+	}
+	data, err := file.Bytes()
+	if err != nil {
+		return Locked{}, err
+	}
+	return locked, atomicfile.Write(locked.Path, data, 0o644)
+}
+
+func (s *Service) namesToLock(ctx context.Context, request LockRequest, file lockfile.File, project string) ([]string, error) {
+	if request.Remove {
+		if len(request.Names) == 0 || slices.ContainsFunc(request.Names, func(name string) bool { return !slices.Contains(file.Names(), name) }) {
+			return nil, fault.New(fault.NotFound, "not-locked", "--remove takes names that are in %s", lockfile.Name).
+				WithHint("mcpprep sync --dry-run lists them.")
+		}
+	}
+	if len(request.Names) > 0 {
+		return distinct(request.Names)
+	}
+	if len(file.Servers) > 0 {
+		return file.Names(), nil
+	}
+	names, err := s.targets(ctx, Request{All: true}, project)
+	if err == nil && len(names) == 0 {
+		err = fault.New(fault.NotFound, "unknown-server", "there is no server to lock").WithHint("Prepare one first: mcpprep prepare SPEC")
+	}
+	return names, err
+}
+
+func (s *Service) lockServer(ctx context.Context, file lockfile.File, name, project string) error {
+	plan, err := s.Runnable(ctx, name, project, Fix{})
+	if _, inFile := file.Servers[name]; inFile && fault.Is(err, fault.NotFound) {
+		return fault.New(fault.NotPrepared, "not-synced", "%s is in %s, but not in this home", name, lockfile.Name).WithHint("Run: mcpprep sync")
+	}
+	if err != nil {
+		return err
+	}
+	server, err := lockfile.Portable(plan.Entry, project)
+	if err != nil {
+		return err
+	}
+	if index := plan.Manifest.Index; index != nil {
+		// The other settings are paths on this machine.
+		server.Settings = indexes.Settings{Resolve: index.Settings.Resolve, Resources: index.Settings.Resources}
+	}
+	if err := s.embedDependencies(&server, plan.Manifest.Lock); err != nil {
+		return err
+	}
+	report, err := s.Pinned(plan)
+	if previous, inFile := file.Servers[plan.Entry.Name]; err != nil && inFile && sameDefinition(previous.Definition, server.Definition) {
+		server.Tools = previous.Tools // synced with --no-probe
+	} else if err != nil {
+		return err
+	} else {
+		server.Tools = toolDigests(report.Tools)
+	}
+	file.Servers[plan.Entry.Name] = server
+	return nil
+}
+
+func sameDefinition(a, b catalog.Definition) bool { return a.Revision() == b.Revision() }
+
+func toolDigests(tools []probe.Tool) map[string]string {
+	digests := map[string]string{}
+	for _, tool := range tools {
+		digests[tool.Name] = tool.Digest
+	}
+	return digests
+}
+
+func (s *Service) embedDependencies(server *lockfile.Server, lock string) error {
+	if lock == "" {
+		return nil
+	}
+	artifact, err := s.Store.Artifact(lock)
+	if err != nil {
+		return err
+	}
+	data, err := os.ReadFile(artifact.Path)
+	if err != nil {
+		return err
+	}
+	return server.SetDependencies(data)
+}

@@ -1,0 +1,200 @@
+package preparation
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mcpprep/mcpprep/internal/digest"
+	"github.com/mcpprep/mcpprep/internal/fault"
+	"github.com/mcpprep/mcpprep/internal/text"
+	"github.com/mcpprep/mcpprep/preparation/internal/lockfile"
+	"github.com/mcpprep/mcpprep/preparation/manifest"
+	"github.com/mcpprep/mcpprep/preparation/probe"
+	"github.com/mcpprep/mcpprep/sources"
+	"github.com/mcpprep/mcpprep/sources/catalog"
+)
+
+// SyncRequest asks that a project's scope hold exactly what its lock file does.
+type SyncRequest struct {
+	// AcceptTools lets a server through whose tools differ from the locked ones.
+	AcceptTools bool `json:"accept_tools,omitempty"`
+	NoProbe     bool `json:"no_probe,omitempty"`
+	// StepTimeout bounds each install or index step; zero means 30 minutes.
+	StepTimeout time.Duration `json:"step_timeout,omitempty"`
+}
+
+// SyncOrder is a request with the lock file as it stood, so that what runs is what was read.
+type SyncOrder struct {
+	SyncRequest
+	File lockfile.File `json:"file"`
+}
+
+// ReadSyncOrder reads a project's lock file.
+func ReadSyncOrder(request SyncRequest, project string) (SyncOrder, error) {
+	if project == "" {
+		return SyncOrder{}, needsProject(lockfile.Name)
+	}
+	file, err := lockfile.Read(project)
+	return SyncOrder{request, file}, err
+}
+
+// Entries returns what the order would put in the project's scope.
+func (o SyncOrder) Entries(project string) ([]catalog.Entry, error) {
+	entries := []catalog.Entry{}
+	for _, name := range o.File.Names() {
+		server := o.File.Servers[name]
+		definition := server.Definition.Normalize()
+		lock, err := server.DependencyLock()
+		if err != nil {
+			return nil, err
+		}
+		if lock != nil && definition.Installation != nil {
+			definition.Installation.Lock = digest.Bytes(lock)
+		}
+		entries = append(entries, catalog.Entry{
+			Scope: project, Name: name, Definition: definition, Revision: definition.Revision(), Enabled: true,
+			Spec: strings.ReplaceAll(server.Spec, lockfile.ProjectPlaceholder, project),
+		})
+	}
+	return entries, nil
+}
+
+// syncTasks also returns the project's entries that the lock file no longer has.
+func (s *Service) syncTasks(ctx context.Context, order SyncOrder, project string) (tasks []Task, dropped []string, err error) {
+	wanted, err := order.Entries(project)
+	if err != nil {
+		return nil, nil, err
+	}
+	visible, err := s.Catalog.List(ctx, project)
+	current := map[string]catalog.Entry{}
+	for _, entry := range visible {
+		if entry.Scope == project {
+			current[entry.Name] = entry
+		}
+	}
+	for _, entry := range wanted {
+		tasks = append(tasks, Task{
+			Wanted: entry, Current: current[entry.Name], Cause: catalog.CauseSync, Project: project, ProjectNamed: true,
+			Settings: order.File.Servers[entry.Name].Settings, NoProbe: order.NoProbe, StepTimeout: order.StepTimeout,
+			trustFiles: true,
+		})
+		delete(current, entry.Name)
+	}
+	return tasks, slices.Sorted(maps.Keys(current)), err
+}
+
+// Synced returns an order's outcomes if it has nothing to do.
+func (s *Service) Synced(ctx context.Context, order SyncOrder, project string) (outcomes []Outcome, done bool, err error) {
+	tasks, dropped, err := s.syncTasks(ctx, order, project)
+	if err != nil || len(dropped) > 0 {
+		return nil, false, err
+	}
+	for _, task := range tasks {
+		outcome, unchanged := s.Unchanged(ctx, task)
+		published, _ := s.Manifests.Read(manifest.KeyOf(task.Wanted, project))
+		if !unchanged || toolsDiffer(order.File.Servers[task.Wanted.Name], published) {
+			return nil, false, nil
+		}
+		outcomes = append(outcomes, outcome)
+	}
+	return outcomes, true, nil
+}
+
+// Sync builds a lock file's servers side by side, in the project's scope alone, and reports each as it finishes.
+func (s *Service) Sync(ctx context.Context, order SyncOrder, project string, observer Observer, report func(Outcome)) error {
+	if err := order.File.Validate(); err != nil {
+		return err
+	}
+	tasks, dropped, err := s.syncTasks(ctx, order, project)
+	if err != nil {
+		return err
+	}
+	if err := s.Manifests.NoteProject(project); err != nil {
+		return err
+	}
+	SideBySide(tasks, func(task Task) { report(s.syncServer(ctx, order, task, observer)) })
+	for _, name := range dropped {
+		_, err := s.Catalog.Remove(ctx, project, name)
+		report(Outcome{Name: name, Changed: true, Summary: "removed from the project, as it left the lock file", Error: fault.From(err)})
+	}
+	return nil
+}
+
+func (s *Service) syncServer(ctx context.Context, order SyncOrder, task Task, observer Observer) Outcome {
+	server := order.File.Servers[task.Wanted.Name]
+	if err := s.gather(ctx, server, task.Wanted, observer); err != nil {
+		return Outcome{Name: task.Wanted.Name, Error: fault.From(err)}
+	}
+	candidate, err := s.Stage(ctx, task, observer)
+	defer candidate.Release()
+	if err == nil && toolsDiffer(server, candidate.Manifest()) {
+		err = candidate.reviewTools(server, order.AcceptTools)
+	}
+	return candidate.conclude(ctx, err)
+}
+
+// gather retains the artifacts that a locked recipe names: its dependency lock, and its source.
+func (s *Service) gather(ctx context.Context, server lockfile.Server, entry catalog.Entry, observer Observer) error {
+	if lock, _ := server.DependencyLock(); lock != nil {
+		if _, err := s.Store.Retain(bytes.NewReader(lock)); err != nil {
+			return err
+		}
+	}
+	recipe := entry.Definition.Installation
+	missing := func() bool {
+		_, err := s.Store.Artifact(recipe.Source)
+		return err != nil
+	}
+	if recipe == nil || recipe.Source == "" || !missing() {
+		return nil
+	}
+	if spec, err := sources.ParseSpec(entry.Spec); err == nil {
+		finder := sources.Finder{Store: s.Store, Log: observer.Log()}
+		discovery, err := finder.Discover(ctx, spec)
+		if err != nil {
+			return err
+		}
+		for _, candidate := range discovery.Candidates {
+			if candidate.Download != "" && missing() {
+				_, _ = finder.Select(ctx, discovery, candidate.ID) // fetches the bundle
+			}
+		}
+	}
+	if missing() {
+		return fault.New(fault.Conflict, "source-changed", "%s no longer gives the files that were locked", cmp.Or(entry.Spec, "its source")).
+			WithHint("Prepare it from a tag or a commit (URL#REF), and lock it again.")
+	}
+	return nil
+}
+
+func lockedTools(server lockfile.Server) []probe.Tool {
+	var tools []probe.Tool
+	for name, sum := range server.Tools {
+		tools = append(tools, probe.Tool{Name: name, Digest: sum})
+	}
+	return tools
+}
+
+func toolsDiffer(server lockfile.Server, published manifest.Manifest) bool {
+	return server.Tools != nil && published.Proof != nil && published.Proof.ToolsDigest != probe.Digest(lockedTools(server))
+}
+
+func (c *Candidate) reviewTools(server lockfile.Server, accept bool) error {
+	difference := probe.Compare(lockedTools(server), c.principal().report.Tools)
+	names := slices.Concat(difference.Added, difference.Removed)
+	for _, change := range difference.Changed {
+		names = append(names, change.Name)
+	}
+	listed := text.Line(strings.Join(names, ", "), 200)
+	if accept {
+		c.warn("its tools differ from the locked ones (" + listed + "); record them with: mcpprep lock " + c.Entry.Name)
+		return nil
+	}
+	return fault.New(fault.Conflict, "tools-changed", "its tools differ from the locked ones: %s", listed).
+		WithHint("If that is expected here: mcpprep sync --accept-tools")
+}
