@@ -73,7 +73,7 @@ func TestEntriesThatAreLeftAlone(t *testing.T) {
 		`{"command": "npx", "args": ["mcp-remote", "https://h.test"]}`:                      "bridge",
 		`{"command": "npx", "args": ["pkg"], "disabled": true}`:                             "disabled",
 		`{"command": "npx -y pkg --token hunter2"}`:                                         "credential",
-		`{"command": "./server"}`:                                                           "depends on how the client starts it",
+		`{"command": "./server"}`:                                                           "not a full path",
 		`{"command": "x", "args": "hunter2"}`:                                               "args has the wrong type",
 		`{"command": "x", "command": "y"}`:                                                  "duplicate",
 		`{"url": "https://h.test/mcp?token=hunter2"}`:                                       "credential",

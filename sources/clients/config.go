@@ -11,7 +11,12 @@ import (
 	"github.com/mcpprep/mcpprep/sources/clients/internal/document"
 )
 
-const maxConfigBytes = 64 << 20
+const (
+	maxConfigBytes = 64 << 20
+	maxEntries     = 1000
+)
+
+var errTooManyEntries = fmt.Errorf("it is over the limit of %d entries", maxEntries)
 
 // A config is a client's file as it was read.
 type config struct {
@@ -120,6 +125,9 @@ func (c *config) readSection(section document.Path, scope string) error {
 	names, err := c.doc.Keys(section)
 	if err != nil {
 		return err
+	}
+	if len(c.entries)+len(names) > maxEntries {
+		return errTooManyEntries
 	}
 	for _, name := range names {
 		e := entry{name: name, scope: scope, path: section.With(name)}

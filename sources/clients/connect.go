@@ -193,7 +193,7 @@ func (c *config) passVariables(w *rewriting, servers []Server) (unpassed []strin
 		}
 	}
 	if added := forwarded[len(w.entry.forwarded):]; len(added) > 0 {
-		w.step(document.Path{v.list}, func(at document.Path) (document.Undo, error) { return c.doc.ReplaceHead(at, 0, added) })
+		w.step(document.Path{v.list}, func(at document.Path) (document.Undo, error) { return w.doc.ReplaceHead(at, 0, added) })
 	}
 	return unpassed
 }

@@ -18,11 +18,17 @@ func (c *config) readRegistry() error {
 	if err != nil {
 		return err
 	}
+	if bytes.HasPrefix(bytes.TrimSpace(content), []byte("[")) {
+		return unreadable{c.problemAt(1, "it is one JSON list, and should have one record a line")}
+	}
+	content = bytes.ReplaceAll(bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
 	var problems unreadable
 	firstLine := map[string]int{}
 	number := 0
 	for line := range bytes.Lines(content) {
-		number++
+		if number++; len(c.entries)+len(problems) > maxEntries {
+			return append(problems, c.problemAt(number, errTooManyEntries.Error()))
+		}
 		e, err := c.readRecord(line)
 		switch {
 		case err != nil:

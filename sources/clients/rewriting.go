@@ -5,16 +5,21 @@ import "github.com/mcpprep/mcpprep/sources/clients/internal/document"
 // A rewriting is a series of edits to one entry, which succeeds or fails whole.
 // Its paths start at the entry.
 type rewriting struct {
-	doc    *document.Document
-	before document.Document
-	entry  entry
-	undo   []document.Undo
-	err    error
+	whole *document.Document
+	doc   document.Excerpt
+	entry entry
+	undo  []document.Undo
+	err   error
 }
 
-func (c *config) rewrite(e entry) *rewriting { return &rewriting{doc: c.doc, before: *c.doc, entry: e} }
+func (c *config) rewrite(e entry) *rewriting {
+	aside, err := c.doc.Excerpt(e.path)
+	return &rewriting{whole: c.doc, doc: aside, entry: e, err: err}
+}
 
-func (w *rewriting) has(path document.Path) bool { return w.doc.Has(w.entry.path.With(path...)) }
+func (w *rewriting) has(path document.Path) bool {
+	return w.err == nil && w.doc.Has(w.entry.path.With(path...))
+}
 
 func (w *rewriting) step(path document.Path, do func(document.Path) (document.Undo, error)) {
 	if w.err != nil {
@@ -62,10 +67,10 @@ func (e entry) listLength() int {
 	return max(len(e.words)-1, 0)
 }
 
-// finish leaves the document as it was before if any step failed.
+// finish changes the document, unless a step failed.
 func (w *rewriting) finish() error {
-	if w.err != nil {
-		*w.doc = w.before
+	if w.err == nil {
+		w.whole.Merge(w.doc)
 	}
 	return w.err
 }

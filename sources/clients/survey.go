@@ -129,6 +129,9 @@ func (w Wanted) isServedBy(other Wanted) bool {
 // startsLike compares definitions, leaving aside what preparing adds to one. An
 // entry that names no version is content with any.
 func (w Wanted) startsLike(other Wanted) bool {
+	if !w.FromSource && w.program() != other.program() {
+		return false
+	}
 	anyVersion := w.Definition.Installation != nil && w.Definition.Installation.Version == ""
 	essence := func(d catalog.Definition) string {
 		keepsArgs := d.EnvClient != nil && d.EnvClient.Args
@@ -146,6 +149,14 @@ func (w Wanted) startsLike(other Wanted) bool {
 		return digest.JSON(d) + fmt.Sprint(keepsArgs)
 	}
 	return (!w.FromSource || w.Spec == other.Spec) && essence(w.Definition) == essence(other.Definition)
+}
+
+// program is enough to tell most servers apart cheaply.
+func (w Wanted) program() string {
+	if recipe := w.Definition.Installation; recipe != nil {
+		return recipe.Package
+	}
+	return cmp.Or(w.Definition.Command, w.Definition.URL)
 }
 
 // freeName keeps as much of an entry's name as the catalog allows.

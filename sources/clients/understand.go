@@ -3,6 +3,7 @@ package clients
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -192,7 +193,7 @@ func (c *config) takePaths(e entry, r *reading, command string) error {
 	d.EnvFile = c.absolute(e.envFile, project)
 	if d.Command = command; strings.Contains(command, "/") || c.isClients(command) {
 		if d.Command = c.absolute(command, cmp.Or(d.Cwd, project)); d.Command == "" {
-			return errors.New("where its command is depends on how the client starts it")
+			return fmt.Errorf("its command %s is not a full path, and what it means is up to the client", command)
 		}
 	}
 	return nil

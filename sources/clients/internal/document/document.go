@@ -80,6 +80,8 @@ type Document struct {
 	mark   string
 	text   []byte
 	tree   tree
+	// merged are edits that text and tree don't show yet; see view.
+	merged []splice
 }
 
 // Parse reads a document. One that is empty, or all comments, has no keys.
@@ -106,20 +108,23 @@ func (d *Document) load(text []byte) error {
 }
 
 // Bytes returns the text as it now stands.
-func (d *Document) Bytes() []byte { return append([]byte(d.mark), d.text...) }
+func (d *Document) Bytes() []byte {
+	d.view()
+	return append([]byte(d.mark), d.text...)
+}
 
 // Has reports whether there is a value at path.
 func (d *Document) Has(path Path) bool {
-	_, found := d.tree.find(path)
+	_, found := d.view().find(path)
 	return found
 }
 
 // Keys lists an object's keys in the order of the text. An absent object has
 // none. A key that is repeated, there or on the way there, is an error.
-func (d *Document) Keys(path Path) ([]string, error) { return d.tree.keys(path) }
+func (d *Document) Keys(path Path) ([]string, error) { return d.view().keys(path) }
 
 // JSON returns the value at path as standard JSON, whatever the syntax.
-func (d *Document) JSON(path Path) ([]byte, error) { return d.tree.standard(path) }
+func (d *Document) JSON(path Path) ([]byte, error) { return d.view().standard(path) }
 
 // splice applies edits that don't overlap. It parses the result, so a document
 // never holds text that a client would refuse.

@@ -14,6 +14,8 @@ import (
 type jsonTree struct {
 	text []byte
 	root *hujson.Value // nil if the text is blank or all comments
+	// indexes has the members of each object that has been looked into, by name.
+	indexes map[*hujson.Object]map[string]int
 }
 
 func parseJSON(text []byte) (tree, error) {
@@ -32,7 +34,7 @@ func parseJSON(text []byte) (tree, error) {
 		located.Cause = withoutLiteral(strings.SplitN(located.Cause, ": ", 3)[2])
 		return nil, located
 	}
-	return &jsonTree{text: text, root: &root}, nil
+	return &jsonTree{text: text, root: &root, indexes: map[*hujson.Object]map[string]int{}}, nil
 }
 
 // withoutLiteral drops the text that hujson quotes, which may be a secret.
@@ -84,7 +86,21 @@ func (t *jsonTree) member(path Path) (*hujson.Object, int) {
 	if !isObject {
 		return nil, -1
 	}
-	return object, slices.IndexFunc(object.Members, func(m hujson.ObjectMember) bool { return nameOf(m) == path[len(path)-1] })
+	if i, found := t.index(object)[path[len(path)-1]]; found {
+		return object, i
+	}
+	return nil, -1
+}
+
+// index gives each name's last member, which is the one that clients use.
+func (t *jsonTree) index(object *hujson.Object) map[string]int {
+	if t.indexes[object] == nil {
+		t.indexes[object] = map[string]int{}
+		for i, m := range object.Members {
+			t.indexes[object][nameOf(m)] = i
+		}
+	}
+	return t.indexes[object]
 }
 
 func (t *jsonTree) value(path Path) *hujson.Value {
@@ -108,14 +124,16 @@ func (t *jsonTree) keys(path Path) ([]string, error) {
 		if !isObject {
 			return nil, t.notObject(path[:depth], value)
 		}
+		index := t.index(object)
+		if depth < len(path) && len(index) == len(object.Members) {
+			continue
+		}
 		keys = keys[:0]
-		seen := map[string]bool{}
-		for _, m := range object.Members {
+		for i, m := range object.Members {
 			name := nameOf(m)
-			if seen[name] && (depth == len(path) || name == path[depth]) {
-				return nil, errorAt(t.text, m.Name.StartOffset, "the key %q is repeated", name)
+			if index[name] != i && (depth == len(path) || name == path[depth]) {
+				return nil, errorAt(t.text, object.Members[index[name]].Name.StartOffset, "the key %q is repeated", name)
 			}
-			seen[name] = true
 			keys = append(keys, name)
 		}
 	}

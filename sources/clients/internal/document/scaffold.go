@@ -21,7 +21,7 @@ type Scaffold struct {
 // Prepare makes room for members in the object at path. It reports false if
 // no room had to be made.
 func (d *Document) Prepare(path Path) (Scaffold, bool, error) {
-	tree, isJSON := d.tree.(*jsonTree)
+	tree, isJSON := d.view().(*jsonTree)
 	if !isJSON {
 		return Scaffold{}, false, nil // a TOML header brings its own parents
 	}
@@ -74,7 +74,7 @@ func (d *Document) prune(path Path, depth int) (bool, error) {
 
 // emptyObject finds braces that hold neither members nor comments.
 func (d *Document) emptyObject(path Path) (span, bool) {
-	p, _ := d.tree.find(path)
+	p, _ := d.view().find(path)
 	source := d.text[p.value.start:p.value.end]
 	return p.value, len(source) > 0 && len(bytes.Trim(source, " \t\r\n{}")) == 0
 }
