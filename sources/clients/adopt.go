@@ -65,9 +65,6 @@ func (ed Editor) settle(findings []finding, prepared Prepared) []finding {
 }
 
 func (ed Editor) adoptFile(ctx context.Context, file File, findings []finding) (Report, error) {
-	if !slices.ContainsFunc(findings, func(f finding) bool { return f.change.Action == Adopted }) {
-		ed.DryRun = true // with nothing to write, no home is needed
-	}
 	return ed.edit(ctx, file, func(c *config, rec *record) ([]Change, error) {
 		changes := make([]Change, len(findings))
 		for i, f := range findings {

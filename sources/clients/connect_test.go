@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/mcpprep/mcpprep/internal/fault"
@@ -132,6 +133,28 @@ func TestADryRunWritesNothingAndShowsNoSecret(t *testing.T) {
 	wantContent(t, file, text)
 	if strings.Contains(diff, "hunter") || exists(ed.Home) || exists(file.Path+backupSuffix) {
 		t.Errorf("a dry run left a trace, or showed a secret:\n%s", diff)
+	}
+}
+
+func TestNothingToDoCreatesNoHome(t *testing.T) {
+	ed := scratch(t)
+	ed.Home = filepath.Join(ed.Home, "absent")
+	must(ed.Disconnect(t.Context(), []File{userFile(t, "cursor", "{}")}, nil))
+	if exists(ed.Home) {
+		t.Error("a home was created")
+	}
+}
+
+func TestConnectsAtOnceAllArrive(t *testing.T) {
+	ed := scratch(t)
+	file := userFile(t, "codex", "")
+	var group sync.WaitGroup
+	for _, name := range strings.Split("abcdefgh", "") {
+		group.Go(func() { must(ed.Connect(t.Context(), file, servers(name))) })
+	}
+	group.Wait()
+	if entries := must(load(file)).entries; len(entries) != 8 {
+		t.Errorf("%d entries in\n%s", len(entries), content(file))
 	}
 }
 

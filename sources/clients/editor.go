@@ -30,6 +30,13 @@ type edit func(*config, *record) ([]Change, error)
 const editAttempts = 3
 
 func (ed Editor) edit(ctx context.Context, file File, apply edit) (Report, error) {
+	if trial := ed; !ed.DryRun && !exists(ed.Home) {
+		// No home is created just to find that there is nothing to do.
+		trial.DryRun = true
+		if report, err := trial.attempt(file, apply); err != nil || report.Diff == "" {
+			return report, err
+		}
+	}
 	if !ed.DryRun {
 		locks := filepath.Join(ed.Home, "locks")
 		if err := atomicfile.MkdirAll(locks); err != nil {
