@@ -56,7 +56,8 @@ func (r Recipe) OlderThan(version string) bool {
 // definitions which differ only in their bin share one installation.
 func Identity(recipe Recipe, runtime Runtime) string {
 	recipe.Bin = ""
-	parts := []any{recipe, runtime.ABI}
+	// A retained runtime lasts as long as an installation that was made with it.
+	parts := []any{recipe, runtime.ABI + runtime.Artifact}
 	if runtime.Name == pythonRuntime.name {
 		parts = append(parts, runtime.Path) // A virtual environment links to one interpreter.
 	}

@@ -84,6 +84,9 @@ func TestAVersionManagersNodeOutlivesItsRemoval(t *testing.T) {
 		if !strings.HasPrefix(node.Path, b.Store.Home()) || b.artifact(node.Artifact) != standInNode("20.1.0", "115") {
 			t.Errorf("%s was not retained: %+v", layout, node)
 		}
+		if installations.Identity(demo, node) == installations.Identity(demo, installations.Runtime{ABI: node.ABI}) {
+			t.Error("an installation that doesn't hold on to this node must not be shared with it")
+		}
 		again, err := b.FindRuntime(t.Context(), demo, node.Path)
 		if _, gone := node.Check(t.Context()); gone != nil || err != nil || again.Artifact != node.Artifact || again.Stamp != node.Stamp {
 			t.Errorf("%s: %v, %v, %+v", layout, gone, err, again)
