@@ -164,7 +164,7 @@ func TestPatchChangesOnlyTheFieldsGiven(t *testing.T) {
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %s, %v", encode(got), err)
 	}
-	for _, patch := range []string{`{"cdw":null}`, `{"installation":{"verison":null}}`, `{"installation":null}`, `{"tool_timeout_sec":0}`, `null`} {
+	for _, patch := range []string{`{"cdw":null}`, `{"installation":{"release":null}}`, `{"installation":null}`, `{"tool_timeout_sec":0}`, `null`} {
 		if _, err := parse(t, before).Patch([]byte(patch)); !fault.Is(err, fault.Invalid) {
 			t.Errorf("%s: got %v", patch, err)
 		}

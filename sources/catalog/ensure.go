@@ -74,6 +74,9 @@ func (s *Store) ensure(ctx context.Context, offer Offer, spec string) (result En
 		return Ensured{}, err
 	}
 	edition := Edition{offer.Definition.Revision(), offer.Revision, offer.Definition.Normalize(), spec}
+	if result, known := s.known(ctx, offer, edition); known {
+		return result, nil
+	}
 	err = s.write(ctx, func(tx *sql.Tx) error {
 		if result.Managed, err = findManaged(ctx, tx, offer.Publisher, offer.Server); err != nil {
 			return err
@@ -101,6 +104,17 @@ func (s *Store) ensure(ctx context.Context, offer Offer, spec string) (result En
 		return result.save(ctx, tx)
 	})
 	return result, err
+}
+
+// known answers an offer that changes nothing without a write, so that a program also starts from a read-only home.
+func (s *Store) known(ctx context.Context, offer Offer, edition Edition) (Ensured, bool) {
+	managed, err := s.Managed(ctx, offer.Publisher, offer.Server)
+	if err != nil || offer.Adopt {
+		return Ensured{}, false
+	}
+	before := managed.record()
+	outcome, err := managed.receive(edition)
+	return Ensured{managed, outcome}, err == nil && managed.record() == before
 }
 
 func (o Offer) validate() error {

@@ -128,8 +128,12 @@ func (s *Store) editManaged(ctx context.Context, publisher, server string, chang
 func (m *Managed) save(ctx context.Context, tx *sql.Tx) error {
 	m.derive()
 	_, err := tx.ExecContext(ctx, `INSERT OR REPLACE INTO publishers (publisher, server, name, record) VALUES (?, ?, ?, ?)`,
-		m.Publisher, m.Server, m.Name, encode(managedRecord{m.Tracking, m.Baseline, m.Incoming, m.newest}))
+		m.Publisher, m.Server, m.Name, m.record())
 	return err
+}
+
+func (m Managed) record() string {
+	return encode(managedRecord{m.Tracking, m.Baseline, m.Incoming, m.newest})
 }
 
 func (m *Managed) derive() {

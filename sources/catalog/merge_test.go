@@ -58,7 +58,7 @@ func pending(baseline, managed, publisher Definition) Managed {
 // valueAt reads a field with a pointer library that the merge doesn't use.
 func valueAt(d Definition, pointer string) string {
 	var document any
-	json.Unmarshal([]byte(encode(d)), &document)
+	_ = json.Unmarshal([]byte(encode(d)), &document) // encode gives JSON
 	parsed := must(jsonpointer.New(pointer))
 	value, _, _ := parsed.Get(document)
 	return encode(value)

@@ -3,6 +3,7 @@ package catalog
 import (
 	"bytes"
 	"database/sql"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -77,12 +78,14 @@ func TestReadsAndRefusalsCreateNoHome(t *testing.T) {
 
 func TestAReadOnlyHomeCanBeRead(t *testing.T) {
 	s, home := newStore(t)
-	want := accept(t, s, "1", CauseAdd)
+	want := must(s.Ensure(t.Context(), offer(t, "1.0.0", 1)))
 	s.Close()
-	os.Chmod(s.schema.Path, 0o400)
-	os.Chmod(home, 0o500)
-	defer os.Chmod(home, 0o700)
+	if err := errors.Join(os.Chmod(s.schema.Path, 0o400), os.Chmod(home, 0o500)); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = os.Chmod(home, 0o700) })
 	before := must(os.Stat(home)).ModTime()
+	wantOutcome(t, s, offer(t, "1.0.0", 1), OfferUnchanged, "1.0.0", StatusCurrent)
 	if got := must(s.Lookup(t.Context(), "", "s")); got.Revision != want.Revision || !must(os.Stat(home)).ModTime().Equal(before) {
 		t.Errorf("got %s, or reading made a file", encode(got))
 	}
