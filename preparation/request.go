@@ -45,6 +45,8 @@ type Request struct {
 	Runtime  string           `json:"runtime,omitempty"`
 	NoProbe  bool             `json:"no_probe,omitempty"`
 	Settings indexes.Settings `json:"settings,omitzero"`
+	// Shared lets every user start the home's servers, as in a container image.
+	Shared bool `json:"shared,omitempty"`
 	// StepTimeout bounds each install or index step; zero means 30 minutes.
 	StepTimeout time.Duration `json:"step_timeout,omitempty"`
 }
@@ -192,6 +194,9 @@ func (r Request) commandLine(target string, flags []string) string {
 	}
 	for _, word := range r.Env {
 		words = append(words, "--env", word)
+	}
+	if r.Shared {
+		words = append(words, "--shared")
 	}
 	if r.AllowScripts {
 		words = append(words, "--allow-scripts")

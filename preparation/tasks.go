@@ -25,6 +25,9 @@ type Setting struct {
 // Fulfil prepares a checked request's servers side by side, and reports each as it finishes.
 func (s *Service) Fulfil(ctx context.Context, request Request, in Setting, observer Observer, report func(Outcome)) error {
 	targets, err := s.targets(ctx, request, in.Project)
+	if err == nil && request.Shared {
+		err = s.Store.Share()
+	}
 	if err != nil {
 		return err
 	}
@@ -38,6 +41,9 @@ func (s *Service) Fulfil(ctx context.Context, request Request, in Setting, obser
 		outcome.Warnings = slices.Concat(notes, outcome.Warnings)
 		report(outcome)
 	})
+	if request.Shared {
+		return s.Store.Share() // again, for what the work has added
+	}
 	return nil
 }
 
@@ -82,7 +88,7 @@ func (s *Service) Settled(ctx context.Context, request Request, in Setting) (out
 		}
 		outcomes = append(outcomes, outcome)
 	}
-	return outcomes, len(outcomes) == len(targets), nil
+	return outcomes, len(outcomes) == len(targets) && !request.Shared, nil
 }
 
 // Unchanged returns a task's outcome if it has nothing to do. It writes nothing.

@@ -33,9 +33,13 @@ func stat(path string) (fs.FileInfo, error) {
 	return info, err
 }
 
-// Retain keeps content as an artifact, if it is within the size limit of a source.
+// Retain keeps content as an artifact that clean-up spares, if it is within the size limit of a source.
 func (f Finder) Retain(content io.Reader) (generations.Artifact, error) {
-	return f.Store.Retain(io.MultiReader(io.LimitReader(content, tree.MaxBytes), mustEnd{content}))
+	artifact, err := f.Store.Retain(io.MultiReader(io.LimitReader(content, tree.MaxBytes), mustEnd{content}))
+	if err != nil {
+		return artifact, err
+	}
+	return artifact, f.Store.Keep(artifact)
 }
 
 // mustEnd fails if its reader has anything left.

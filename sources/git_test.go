@@ -1,7 +1,10 @@
 package sources
 
 import (
+	"context"
+	"errors"
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -143,5 +146,23 @@ func TestTreesThatGitWouldNotCheckOut(t *testing.T) {
 	} {
 		r.git("", "update-ref", "refs/heads/bad", r.git("", "commit-tree", "-m", "bad", r.git(listing, "mktree")))
 		wantRefusal(t, finder, r.url+"#bad", "unsafe-path")
+	}
+}
+
+func TestASilentServerCanBeLeft(t *testing.T) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	check(t, err)
+	defer listener.Close()
+	for _, scheme := range []string{"git", "git+http"} {
+		ctx, cancel := context.WithCancel(t.Context())
+		go func() {
+			connection, err := listener.Accept()
+			if cancel(); err == nil {
+				context.AfterFunc(t.Context(), func() { connection.Close() })
+			}
+		}()
+		if _, err := newFinder(t).Discover(ctx, parse(t, fmt.Sprintf("%s://%s/notes", scheme, listener.Addr()))); !errors.Is(err, context.Canceled) {
+			t.Errorf("%s: %v", scheme, err)
+		}
 	}
 }

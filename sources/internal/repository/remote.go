@@ -10,6 +10,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
@@ -23,6 +24,8 @@ import (
 	"github.com/mcpprep/mcpprep/internal/fault"
 	"github.com/mcpprep/mcpprep/internal/text"
 )
+
+const greetingTimeout = 2 * time.Minute
 
 // Remote is a repository at a URL.
 type Remote struct {
@@ -97,17 +100,38 @@ func (r Remote) connect(ctx context.Context, auth transport.AuthMethod) (transpo
 	case "git":
 		client, auth = gitdaemon.DefaultClient, nil
 	}
-	session, err := client.NewUploadPackSession(endpoint, auth)
-	if err != nil {
-		return nil, nil, err
+	return greet(ctx, func() (transport.UploadPackSession, error) { return client.NewUploadPackSession(endpoint, auth) })
+}
+
+// greet opens a session and reads its refs. The ssh and git transports watch no
+// context meanwhile, so a silent server is left to a goroutine.
+func greet(ctx context.Context, open func() (transport.UploadPackSession, error)) (transport.UploadPackSession, *packp.AdvRefs, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, greetingTimeout, errors.New("it doesn't answer"))
+	defer cancel()
+	var session transport.UploadPackSession
+	var advertised *packp.AdvRefs
+	done := make(chan error)
+	go func() {
+		var err error
+		if session, err = open(); err == nil {
+			if advertised, err = session.AdvertisedReferencesContext(ctx); err != nil {
+				session.Close()
+			}
+		}
+		select {
+		case done <- err:
+		case <-ctx.Done():
+			if err == nil {
+				session.Close()
+			}
+		}
+	}()
+	select {
+	case err := <-done:
+		return session, advertised, err
+	case <-ctx.Done():
+		return nil, nil, context.Cause(ctx)
 	}
-	// The ssh and git transports don't watch the context while they wait for refs.
-	defer context.AfterFunc(ctx, func() { session.Close() })()
-	advertised, err := session.AdvertisedReferencesContext(ctx)
-	if err != nil {
-		session.Close()
-	}
-	return session, advertised, err
 }
 
 // newRequest asks for one commit if it can. Most servers hand out only what a

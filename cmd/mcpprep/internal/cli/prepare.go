@@ -32,6 +32,7 @@ mcpprep prepare npm:@brave/brave-search-mcp-server --env BRAVE_API_KEY --backgro
 			&cli.StringFlag{Name: "runtime", Usage: "use the interpreter at `PATH`, now and later"},
 			&cli.Float64Flag{Name: "startup-timeout", Usage: "give the probe `SEC` seconds", DefaultText: "60"},
 			boolFlag("no-probe", "only install; never replaces a probed server"),
+			boolFlag("shared", "let every user start this home's servers, as in a container image"),
 			&cli.StringFlag{Name: "select", Usage: "choose the candidate `ID` of a source that has several"},
 		}, sourceFlags(), buildFlags(), jobFlags(), projectFlags()),
 		Action: action(prepare),
@@ -53,7 +54,8 @@ func prepare(c *call) error {
 			Args: c.serverArgs, Env: c.StringSlice("env"), EnvFile: c.String("env-file"), StartupTimeoutSec: c.Float64("startup-timeout"),
 			Bin: c.String("bin"), AllowScripts: c.Bool("allow-scripts"), Before: c.String("before"),
 			Select: c.String("select"), Registry: c.String("registry"), TokenEnv: c.String("token-env"),
-			Runtime: c.String("runtime"), NoProbe: c.Bool("no-probe"), Settings: settings, StepTimeout: c.Duration("step-timeout"),
+			Runtime: c.String("runtime"), NoProbe: c.Bool("no-probe"), Shared: c.Bool("shared"),
+			Settings: settings, StepTimeout: c.Duration("step-timeout"),
 		}, options)
 	})
 }
