@@ -119,7 +119,7 @@ func (j Job) consider(ctx context.Context, request Request, server catalog.Track
 	if everyServer && server.Tracking.Mode == catalog.Off {
 		return nil, j.unchanged(ctx, server, "tracking is off")
 	}
-	checker := j.checker(request)
+	checker := j.checker(request, j.ProgramInUse(ctx, server.Entry).Runtime)
 	found, err := checker.Look(ctx, server)
 	if err != nil {
 		return nil, failed(server.Entry, err)
@@ -143,8 +143,8 @@ func (j Job) consider(ctx context.Context, request Request, server catalog.Track
 	return &move{server, *next}, preparation.Outcome{}
 }
 
-func (j Job) checker(request Request) tracking.Checker {
-	installer := installations.Installer{Store: j.Store, Log: j.Observer.Log()}
+func (j Job) checker(request Request, runtime installations.Runtime) tracking.Checker {
+	installer := installations.Installer{Store: j.Store, Log: j.Observer.Log(), LookupWith: runtime}
 	finder := sources.Finder{Store: j.Store, Log: j.Observer.Log()}
 	return tracking.Checker{Catalog: j.Catalog, Lookup: installer.Lookup, Finder: finder, Now: time.Now, Daily: request.Due}
 }
