@@ -1,6 +1,7 @@
 package mcpprep
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -22,9 +23,11 @@ type DueRequest struct {
 	Background bool
 }
 
-// RefreshDue refreshes each stale index in every known project, and returns the jobs
-// that it started. It starts none if nothing is due, or while another RefreshDue
-// runs. A job that fails is no error, and an index that keeps failing is left to rest.
+// RefreshDue makes the daily check of tracked servers, refreshes each stale index in
+// every known project, and returns the jobs that it started. It starts none if
+// nothing is due, or while another RefreshDue runs.
+//
+// A job that fails is no error, and an index that keeps failing is left to rest.
 func (m *Manager) RefreshDue(ctx context.Context, request DueRequest) (started []Job, err error) {
 	project, err := m.service.FindProject(Project{Dir: request.Project, None: request.Project == ""})
 	if _, absent := os.Stat(m.Home()); err != nil || errors.Is(absent, os.ErrNotExist) {
@@ -38,6 +41,15 @@ func (m *Manager) RefreshDue(ctx context.Context, request DueRequest) (started [
 	}
 	defer round.End()
 
+	// Updates come first, since a new version builds its own indexes.
+	if project == "" {
+		started, err = m.updateDue(ctx, request.StepTimeout, request.Background)
+	}
+	refreshes, refreshErr := m.refreshStale(ctx, round, project, request)
+	return append(started, refreshes...), cmp.Or(ctx.Err(), errors.Join(err, refreshErr))
+}
+
+func (m *Manager) refreshStale(ctx context.Context, round *schedule.Round, project string, request DueRequest) (started []Job, err error) {
 	indexes, err := m.service.IndexesInUse(ctx, project)
 	busy, busyErr := m.refreshingProjects(ctx)
 	if err = errors.Join(err, busyErr); err != nil {
@@ -51,9 +63,6 @@ func (m *Manager) RefreshDue(ctx context.Context, request DueRequest) (started [
 		if err = errors.Join(err, jobErr); job.ID != "" {
 			started = append(started, job)
 		}
-	}
-	if err == nil {
-		err = ctx.Err()
 	}
 	return started, err
 }

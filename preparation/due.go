@@ -13,7 +13,7 @@ func (s *Service) IndexesInUse(ctx context.Context, project string) ([]manifest.
 	all, err := s.Manifests.All()
 	var inUse []manifest.Manifest
 	for _, published := range all {
-		if published.Index == nil || project != "" && published.Project != project || isGone(published.Project) {
+		if published.Index == nil || project != "" && published.Project != project || manifest.Gone(published.Project) {
 			continue
 		}
 		entries, err := s.entries(ctx, []string{published.Name}, published.Project)

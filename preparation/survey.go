@@ -6,7 +6,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -16,6 +15,7 @@ import (
 	"github.com/mcpprep/mcpprep/preparation/freshness"
 	"github.com/mcpprep/mcpprep/preparation/indexes"
 	"github.com/mcpprep/mcpprep/preparation/launch"
+	"github.com/mcpprep/mcpprep/preparation/manifest"
 	"github.com/mcpprep/mcpprep/preparation/probe"
 	"github.com/mcpprep/mcpprep/sources/catalog"
 )
@@ -60,7 +60,10 @@ func (s *Service) Survey(ctx context.Context, names []string, project string, de
 			return ctx.Err()
 		})
 	}
-	return survey, group.Wait()
+	if err := group.Wait(); err != nil || depth == Glance {
+		return survey, err
+	}
+	return survey, s.NoteUpdates(ctx, survey)
 }
 
 // Enabled returns the survey without its disabled servers.
@@ -124,7 +127,7 @@ func (s *Service) examine(ctx context.Context, entry catalog.Entry, project stri
 	}
 	plan, state := s.Plan(ctx, entry, project)
 	if depth >= Compare && entry.Definition.IsIndexed() {
-		state.GoneProjects = slices.DeleteFunc(s.indexedProjects(entry), func(project string) bool { return !isGone(project) })
+		state.GoneProjects = slices.DeleteFunc(s.indexedProjects(entry), func(project string) bool { return !manifest.Gone(project) })
 		if state.Status.Runnable() {
 			var err error
 			if state.Freshness, err = plan.Manifest.Index.Fingerprint.Check(ctx, project); err != nil {
@@ -170,16 +173,6 @@ func (s *Service) indexedProjects(entry catalog.Entry) []string {
 	}
 	slices.Sort(projects)
 	return slices.Compact(projects)
-}
-
-// isGone reports whether a known project has been removed, or moved with a link left in its place.
-func isGone(project string) bool {
-	resolved, err := filepath.EvalSymlinks(project)
-	if errors.Is(err, fs.ErrPermission) {
-		return false
-	}
-	info, _ := os.Stat(resolved)
-	return resolved != project || info == nil || !info.IsDir()
 }
 
 func exists(path string) bool {

@@ -2,12 +2,10 @@ package main
 
 import (
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/mcpprep/mcpprep/internal/testkit"
 	"github.com/mcpprep/mcpprep/internal/testkit/indexers"
 )
 
@@ -17,11 +15,10 @@ func init() {
 	scriptCommands["as-cron"] = asCron
 }
 
-// indexers puts the stand-ins sonar, lore and crontab first on PATH. The crontab is $HOME/crontab.
+// indexers puts the stand-ins sonar and lore first on PATH.
 func installIndexers(ts *testscript.TestScript, _ bool, _ []string) {
 	dir := ts.MkAbs("stand-ins")
 	ts.Check(indexers.Link(dir))
-	ts.Check(os.WriteFile(filepath.Join(dir, "crontab"), []byte(ts.ReadFile(testkit.Testdata("servers/crontab.sh"))), 0o700))
 	ts.Setenv("PATH", dir+string(os.PathListSeparator)+ts.Getenv("PATH"))
 }
 
