@@ -1,0 +1,140 @@
+package gateway
+
+import (
+	"context"
+	"crypto/subtle"
+	"errors"
+	"io"
+	stdlog "log"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/mcpprep/mcpprep/internal/fault"
+)
+
+const (
+	endpointPath = "/mcp"
+	maxSessions  = 1024
+)
+
+// HTTPConfig says how Streamable HTTP is served.
+type HTTPConfig struct {
+	// Address is PORT, :PORT or HOST:PORT. Without a host it is on loopback.
+	Address string
+	// Token is the bearer token that every request must carry.
+	Token   string
+	MaxBody int64
+	// SessionTimeout ends a session that has sent no request for so long.
+	SessionTimeout time.Duration
+}
+
+// HTTPDefaults returns the configuration that no flag has changed.
+func HTTPDefaults() HTTPConfig { return HTTPConfig{MaxBody: 10 << 20, SessionTimeout: time.Hour} }
+
+// Endpoint is a bound address that no gateway serves yet.
+type Endpoint struct {
+	config   HTTPConfig
+	listener net.Listener
+}
+
+// Listen binds the address.
+func Listen(config HTTPConfig) (*Endpoint, error) {
+	host, port, err := net.SplitHostPort(config.Address)
+	if err != nil {
+		host, port = "", config.Address
+	}
+	if _, err := strconv.ParseUint(port, 10, 16); err != nil {
+		return nil, badFlag("--http", "PORT, :PORT or HOST:PORT")
+	}
+	if config.MaxBody < 1 {
+		return nil, badFlag("--max-body", "a size such as 10MiB")
+	}
+	if config.SessionTimeout <= 0 {
+		return nil, badFlag("--session-timeout", "a duration such as 1h")
+	}
+	if host == "" {
+		host = "127.0.0.1"
+	}
+	listener, err := net.Listen("tcp", net.JoinHostPort(host, port))
+	if err != nil {
+		return nil, fault.New(fault.Failed, "listen-failed", "the gateway can't listen: %w", err).WithHint("Choose another address; port 0 takes any free one.")
+	}
+	return &Endpoint{config, listener}, nil
+}
+
+// URL returns what clients connect to.
+func (e *Endpoint) URL() string { return "http://" + e.listener.Addr().String() + endpointPath }
+
+// ServeEndpoint serves any number of clients, until the gateway ends.
+func (g *Gateway) ServeEndpoint(e *Endpoint) error {
+	if host, _, _ := net.SplitHostPort(e.listener.Addr().String()); !isLoopback(host) {
+		g.log.printf("this address can be reached from other machines, and the token travels in the clear: put TLS in front of it")
+	}
+	sessions := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return g.front }, &mcp.StreamableHTTPOptions{
+		SessionTimeout:      e.config.SessionTimeout,
+		MaxRequestBodyBytes: e.config.MaxBody,
+	})
+	server := &http.Server{
+		Handler:           g.guard(e.config, sessions),
+		ReadHeaderTimeout: 10 * time.Second,
+		ReadTimeout:       time.Minute,
+		IdleTimeout:       min(e.config.SessionTimeout, 2*time.Minute),
+		MaxHeaderBytes:    64 << 10,
+		ErrorLog:          stdlog.New(io.Discard, "", 0), // it would write to a stderr that may block
+	}
+	defer context.AfterFunc(g.life, func() { _ = server.Close() })()
+	if err := server.Serve(e.listener); !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	return nil
+}
+
+// guard refuses a request before any of its body is read. The SDK checks the Host header.
+func (g *Gateway) guard(config HTTPConfig, next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch {
+		case !trustedOrigin(r.Header.Get("Origin")):
+			http.Error(w, "requests from web pages of other hosts are refused", http.StatusForbidden)
+		case !carries(r, config.Token):
+			w.Header().Set("WWW-Authenticate", `Bearer realm="mcpprep"`)
+			http.Error(w, "send the gateway's token as: Authorization: Bearer TOKEN", http.StatusUnauthorized)
+		case r.URL.Path != endpointPath && r.URL.Path != "/":
+			http.Error(w, "the endpoint is "+endpointPath, http.StatusNotFound)
+		case r.ContentLength > config.MaxBody:
+			http.Error(w, "the body is over the limit of "+strconv.FormatInt(config.MaxBody, 10)+" bytes (--max-body)", http.StatusRequestEntityTooLarge)
+		case r.Header.Get("Mcp-Session-Id") == "" && g.full():
+			http.Error(w, "the gateway has reached the limit of 1,024 sessions", http.StatusServiceUnavailable)
+		default:
+			next.ServeHTTP(w, r)
+		}
+	})
+}
+
+func (g *Gateway) full() bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return len(g.clients) >= maxSessions
+}
+
+func carries(r *http.Request, token string) bool {
+	scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	return strings.EqualFold(scheme, "Bearer") && subtle.ConstantTimeCompare([]byte(strings.TrimSpace(given)), []byte(token)) == 1
+}
+
+// trustedOrigin admits programs, which send no origin, and pages served from this machine.
+func trustedOrigin(origin string) bool {
+	page, err := url.Parse(origin)
+	return origin == "" || err == nil && isLoopback(page.Hostname())
+}
+
+func isLoopback(host string) bool {
+	address, err := netip.ParseAddr(host)
+	return strings.EqualFold(host, "localhost") || err == nil && address.IsLoopback()
+}

@@ -1,0 +1,180 @@
+package gateway
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+const (
+	maxFrameBytes = 16 << 20
+	// lastAnswersGrace lets a script that pipes requests in still get their answers.
+	lastAnswersGrace = 3 * time.Second
+)
+
+// ServeStdio serves one client, until it goes away or the gateway ends.
+func (g *Gateway) ServeStdio(in io.Reader, out io.Writer) error {
+	stream := &stdio{in: bufio.NewReaderSize(in, 64<<10), out: out, open: map[jsonrpc.ID]bool{}, answered: make(chan struct{}, 1), hangUp: g.end}
+	session, err := g.front.Connect(g.life, stream, nil)
+	if err != nil {
+		return err
+	}
+	go func() {
+		_ = session.Wait()
+		g.end()
+	}()
+	<-g.life.Done()
+	return nil
+}
+
+// stdio is the SDK's transport, except that a bad frame gets an error and doesn't end the session.
+type stdio struct {
+	in     *bufio.Reader
+	hangUp func()
+
+	writing sync.Mutex
+	out     io.Writer
+
+	mu sync.Mutex
+	// open holds the requests that aren't answered yet; false if the client has cancelled them.
+	open     map[jsonrpc.ID]bool
+	answered chan struct{}
+}
+
+func (s *stdio) Connect(context.Context) (mcp.Connection, error) { return s, nil }
+func (s *stdio) SessionID() string                               { return "" }
+func (s *stdio) Close() error                                    { return nil }
+
+func (s *stdio) Read(context.Context) (jsonrpc.Message, error) {
+	for {
+		frame, tooLong, err := s.frame()
+		if tooLong {
+			s.refuse(nil, jsonrpc.CodeInvalidRequest, "the message is over the limit of 16 MiB")
+		} else if message := s.decode(frame); message != nil {
+			s.track(message)
+			return message, nil
+		}
+		if err != nil {
+			s.awaitAnswers()
+			return nil, err
+		}
+	}
+}
+
+func (s *stdio) frame() (frame []byte, tooLong bool, err error) {
+	for {
+		piece, err := s.in.ReadSlice('\n')
+		if tooLong = tooLong || len(frame)+len(piece) > maxFrameBytes; tooLong {
+			frame = nil
+		} else {
+			frame = append(frame, piece...)
+		}
+		if !errors.Is(err, bufio.ErrBufferFull) {
+			return bytes.TrimSpace(bytes.TrimPrefix(frame, []byte("\ufeff"))), tooLong, err
+		}
+	}
+}
+
+func (s *stdio) decode(frame []byte) jsonrpc.Message {
+	if len(frame) == 0 {
+		return nil
+	}
+	if !json.Valid(frame) {
+		s.refuse(nil, jsonrpc.CodeParseError, "the line is not one JSON value")
+		return nil
+	}
+	message, err := jsonrpc.DecodeMessage(frame)
+	response, isResponse := message.(*jsonrpc.Response)
+	if err != nil || isResponse && response.Result == nil && response.Error == nil {
+		s.refuse(objectOf(frame)["id"], jsonrpc.CodeInvalidRequest, "the line is not one JSON-RPC 2.0 message")
+		return nil
+	}
+	return message
+}
+
+// refuse is written out here, since the SDK would leave out an id that must be null.
+func (s *stdio) refuse(id json.RawMessage, code int64, why string) {
+	if len(id) > 0 && bytes.ContainsAny(id[:1], "{[tf") {
+		id = nil
+	}
+	_ = s.write(encode(object{"jsonrpc": encode("2.0"), "id": id, "error": encode(jsonrpc.Error{Code: code, Message: why})}))
+}
+
+func (s *stdio) track(message jsonrpc.Message) {
+	request, ok := message.(*jsonrpc.Request)
+	if !ok {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if request.IsCall() {
+		s.open[request.ID] = true
+	} else if request.Method == "notifications/cancelled" {
+		var params mcp.CancelledParams
+		_ = json.Unmarshal(request.Params, &params)
+		if id, _ := jsonrpc.MakeID(params.RequestID); s.open[id] {
+			s.open[id] = false
+		}
+	}
+}
+
+func (s *stdio) Write(_ context.Context, message jsonrpc.Message) error {
+	if response, ok := message.(*jsonrpc.Response); ok {
+		defer s.settle(response.ID)
+		s.mu.Lock()
+		wanted, known := s.open[response.ID]
+		s.mu.Unlock()
+		if known && !wanted {
+			return nil // MCP asks that a cancelled request get no answer
+		}
+	}
+	data, err := jsonrpc.EncodeMessage(message)
+	if err != nil {
+		return err
+	}
+	return s.write(data)
+}
+
+func (s *stdio) write(frame []byte) error {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	_, err := s.out.Write(append(frame, '\n'))
+	if err != nil {
+		s.hangUp()
+	}
+	return err
+}
+
+func (s *stdio) settle(id jsonrpc.ID) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.open, id)
+	select {
+	case s.answered <- struct{}{}:
+	default:
+	}
+}
+
+func (s *stdio) awaitAnswers() {
+	for deadline := time.After(lastAnswersGrace); ; {
+		s.mu.Lock()
+		open := len(s.open)
+		s.mu.Unlock()
+		if open == 0 {
+			return
+		}
+		select {
+		case <-s.answered:
+		case <-deadline:
+			return
+		}
+	}
+}

@@ -1,0 +1,166 @@
+package gateway
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/mcpprep/mcpprep"
+	"github.com/mcpprep/mcpprep/internal/fault"
+	"github.com/mcpprep/mcpprep/internal/text"
+)
+
+const reasonWithheld = "tool-withheld"
+
+// toolTable is what clients see of the servers' tools.
+type toolTable struct {
+	listed []listedTool
+	// routes holds withheld tools too, so that calling one says why it is gone.
+	routes map[string]ownName
+}
+
+type listedTool struct {
+	name string
+	mcpprep.Tool
+}
+
+// retabulate names the tools afresh, and tells clients if the list has changed. It expects mu to be held.
+func (g *Gateway) retabulate() {
+	var owns []ownName
+	var pinned []mcpprep.Tool
+	approved := map[ownName]bool{}
+	for _, s := range g.servers {
+		if !s.served() {
+			continue
+		}
+		for _, tool := range s.listableTools() {
+			owns, pinned = append(owns, ownName{s.name, tool.Name}), append(pinned, tool)
+		}
+		for _, tool := range s.approvedTools() {
+			approved[ownName{s.name, tool.Name}] = true
+		}
+		s.noteWithheld()
+	}
+	table := toolTable{routes: map[string]ownName{}}
+	for i, name := range g.config.publicNames(owns) {
+		if _, taken := table.routes[name]; taken {
+			s, _ := g.find(owns[i].server)
+			s.note("names", fmt.Sprintf("a tool is not listed, since its name %s is taken; mcp_call reaches it", name))
+			continue
+		}
+		if table.routes[name] = owns[i]; approved[owns[i]] {
+			table.listed = append(table.listed, listedTool{name, pinned[i]})
+		}
+	}
+	same := func(a, b listedTool) bool { return a.name == b.name && a.Digest == b.Digest }
+	if !slices.EqualFunc(table.listed, g.tools.listed, same) {
+		g.announceChange(toolsChanged)
+	}
+	g.tools = table
+}
+
+func (s *server) listableTools() []mcpprep.Tool {
+	tools, limit := s.offered.Report.Tools, s.g.config.MaxTools
+	if len(tools) <= limit {
+		s.note("tools", "")
+		return tools
+	}
+	s.note("tools", fmt.Sprintf("%d of its %s are not listed (--max-tools %d); mcp_tools and mcp_call reach them",
+		len(tools)-limit, text.Count(len(tools), "tool"), limit))
+	return tools[:limit]
+}
+
+func (g *Gateway) listTools(ctx context.Context) json.RawMessage {
+	g.takeUpApprovals(ctx)
+	g.mu.Lock()
+	listed := g.tools.listed
+	g.mu.Unlock()
+	tools := make([]any, 0, len(listed)+len(g.management))
+	for _, tool := range listed {
+		members := objectOf(tool.Raw)
+		members["name"] = encode(tool.name)
+		tools = append(tools, members)
+	}
+	for _, tool := range g.management {
+		tools = append(tools, tool.describe())
+	}
+	return encode(object{"tools": encode(tools)})
+}
+
+func (g *Gateway) callTool(ctx context.Context, from *client, params *mcp.CallToolParamsRaw) (json.RawMessage, error) {
+	if !isArguments(params.Arguments) {
+		return nil, fault.New(fault.Invalid, "invalid-arguments", "a tool's arguments must be an object")
+	}
+	g.mu.Lock()
+	own, routed := g.tools.routes[params.Name]
+	g.mu.Unlock()
+	if routed {
+		return asToolResult(g.callOwn(ctx, from, own, params.Arguments, params.Meta))
+	}
+	for _, tool := range g.management {
+		if tool.name == params.Name {
+			return asToolResult(tool.call(ctx, from, params))
+		}
+	}
+	return nil, fault.New(fault.NotFound, "unknown-tool", "unknown tool %q", text.Line(params.Name, 128)).
+		WithHint("mcp_list shows the servers, and what is left out.")
+}
+
+func isArguments(raw json.RawMessage) bool {
+	return len(raw) == 0 || raw[0] == '{' || string(raw) == "null"
+}
+
+func (g *Gateway) callOwn(ctx context.Context, from *client, own ownName, arguments json.RawMessage, meta mcp.Meta) (json.RawMessage, error) {
+	r := request{server: own.server, method: "tools/call", params: object{"name": encode(own.name)}, meta: meta, tool: own.name}
+	if len(arguments) > 0 && arguments[0] == '{' {
+		r.params["arguments"] = arguments
+	}
+	result, err := g.forward(ctx, from, r)
+	if fault.HasReason(err, reasonWithheld) && g.takeUpApprovals(ctx) {
+		result, err = g.forward(ctx, from, r) // a withheld call was never sent
+	}
+	return cutText(result, g.config.MaxText), err
+}
+
+type textBlock struct {
+	Type string `json:"type"`
+	Text string `json:"text"`
+}
+
+type toolResult struct {
+	Content    []textBlock     `json:"content"`
+	Structured json.RawMessage `json:"structuredContent,omitempty"`
+	IsError    bool            `json:"isError,omitempty"`
+	Meta       object          `json:"_meta,omitempty"`
+}
+
+// asToolResult makes our own failures results, which a model gets to read. A server's errors stay errors.
+func asToolResult(result json.RawMessage, err error) (json.RawMessage, error) {
+	if _, answered := errors.AsType[*jsonrpc.Error](err); err == nil || answered || errors.Is(err, context.Canceled) {
+		return result, err
+	}
+	return encode(toolResult{
+		Content: []textBlock{{"text", describe(err)}},
+		IsError: true,
+		Meta:    object{"mcpprep/error": encode(fault.From(err))},
+	}), nil
+}
+
+// instructions gathers what the servers told their probes.
+func (g *Gateway) instructions() string {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	sections := []string{"This gateway serves several MCP servers. mcp_list shows them, and says what is left out."}
+	for _, s := range g.servers {
+		if own := strings.TrimSpace(s.offered.Report.Instructions); s.served() && own != "" {
+			sections = append(sections, fmt.Sprintf("<server name=%q>\n%s\n</server>", s.name, own))
+		}
+	}
+	return strings.Join(sections, "\n\n")
+}
