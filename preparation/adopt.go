@@ -3,8 +3,11 @@ package preparation
 import (
 	"cmp"
 	"context"
+	"path"
 
+	"github.com/mcpprep/mcpprep/installations"
 	"github.com/mcpprep/mcpprep/internal/fault"
+	"github.com/mcpprep/mcpprep/sources"
 	"github.com/mcpprep/mcpprep/sources/catalog"
 	"github.com/mcpprep/mcpprep/sources/clients"
 )
@@ -39,16 +42,43 @@ func (s *Service) adoption(ctx context.Context, wanted clients.Wanted, in Settin
 		request.Bin = definition.Installation.Bin
 	}
 	if wanted.FromSource {
-		request.Targets = []string{wanted.Spec}
-		found, err := s.task(ctx, request, wanted.Spec, Setting{}, observer)
-		if err != nil {
+		if definition.Installation, err = s.rootRecipe(ctx, request, wanted.Spec, observer); err != nil {
 			return task, err
 		}
-		definition.Installation = found.Wanted.Definition.Installation
 	}
 	task.Wanted = catalog.Entry{Name: wanted.Name, Definition: definition, Spec: wanted.Spec, Enabled: true}
 	task.again = func(flags ...string) string { return request.commandLine(cmp.Or(wanted.Spec, wanted.Name), flags) }
 	return task, definition.Validate()
+}
+
+// rootRecipe finds what npx or uvx would build from a repository: the package at
+// its root, whatever else the repository publishes or holds.
+func (s *Service) rootRecipe(ctx context.Context, request Request, target string, observer Observer) (*installations.Recipe, error) {
+	spec, err := sources.ParseSpec(target)
+	if err != nil {
+		return nil, err
+	}
+	observer.Step("discover")
+	finder := s.finder(request)
+	finder.Log = observer.Log()
+	discovery, err := finder.Discover(ctx, spec)
+	if err != nil {
+		return nil, err
+	}
+	var matches []*installations.Recipe
+	for _, candidate := range discovery.Candidates {
+		recipe := candidate.Definition.Installation
+		isRoot := recipe != nil && recipe.Source != "" && path.Dir(candidate.Path) == "." && candidate.Unsupported == ""
+		if isRoot && (request.Bin == "" || recipe.Bin == "" || recipe.Bin == request.Bin) {
+			recipe.Bin = cmp.Or(request.Bin, recipe.Bin)
+			matches = append(matches, recipe)
+		}
+	}
+	if len(matches) != 1 {
+		return nil, fault.New(fault.Failed, "ambiguous-source", "%s has no one package at its root that the entry could mean", target).
+			WithHint("See what it has with: mcpprep discover %s", target)
+	}
+	return matches[0], nil
 }
 
 // named returns the project only if the request named it.

@@ -126,37 +126,32 @@ func (w Wanted) isServedBy(other Wanted) bool {
 	return w.startsLike(other) && sameValues && slices.Equal(w.supplied.Args, other.supplied.Args)
 }
 
-// startsLike compares definitions, leaving aside what preparing adds to one. An
-// entry that names no version is content with any.
+// startsLike compares definitions, leaving aside what preparing adds to one.
 func (w Wanted) startsLike(other Wanted) bool {
-	if !w.FromSource && w.program() != other.program() {
+	if !w.recipeIsMetBy(other) {
 		return false
 	}
-	anyVersion := w.Definition.Installation != nil && w.Definition.Installation.Version == ""
 	essence := func(d catalog.Definition) string {
 		keepsArgs := d.EnvClient != nil && d.EnvClient.Args
-		d.EnvClient, d.Health, d.StartupTimeoutSec, d.ToolTimeoutSec = nil, nil, 0, 0
-		if w.FromSource {
-			d.Installation = nil
-		}
-		if d.Installation != nil {
-			recipe := *d.Installation
-			if recipe.Lock, recipe.Before, recipe.AllowScripts = "", "", false; anyVersion {
-				recipe.Version = ""
-			}
-			d.Installation = &recipe
-		}
+		d.Installation, d.EnvClient, d.Health, d.StartupTimeoutSec, d.ToolTimeoutSec = nil, nil, nil, 0, 0
 		return digest.JSON(d) + fmt.Sprint(keepsArgs)
 	}
-	return (!w.FromSource || w.Spec == other.Spec) && essence(w.Definition) == essence(other.Definition)
+	return essence(w.Definition) == essence(other.Definition)
 }
 
-// program is enough to tell most servers apart cheaply.
-func (w Wanted) program() string {
-	if recipe := w.Definition.Installation; recipe != nil {
-		return recipe.Package
+// recipeIsMetBy lets an entry that names no version take any, and one that names
+// a tag or a range take what that was pinned to.
+func (w Wanted) recipeIsMetBy(other Wanted) bool {
+	mine, theirs := w.Definition.Installation, other.Definition.Installation
+	switch {
+	case mine == nil || theirs == nil:
+		return mine == theirs && w.Definition.Command == other.Definition.Command
+	case w.FromSource:
+		return w.Spec == other.Spec && (mine.Bin == "" || mine.Bin == theirs.Bin)
 	}
-	return cmp.Or(w.Definition.Command, w.Definition.URL)
+	floats := mine.Type == "oci" || strings.IndexAny(mine.Version, "0123456789") != 0
+	return mine.Type == theirs.Type && mine.Package == theirs.Package && mine.Bin == theirs.Bin &&
+		(mine.Version == "" || mine.Version == theirs.Version || floats && w.Spec == other.Spec)
 }
 
 // freeName keeps as much of an entry's name as the catalog allows.
