@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"strconv"
 	"sync/atomic"
 	"syscall"
@@ -17,6 +18,8 @@ const (
 	// A worker's arguments are this marker, the home, the number of slots and the key.
 	workerMarker = "--mcpprep-worker"
 	lockFD       = 3
+	// memoryTarget has the collector keep up with a server that sends huge messages back to back.
+	memoryTarget = 40 << 20
 )
 
 var mainCalled atomic.Bool
@@ -39,6 +42,7 @@ func work(home, slots, key string, handlers func(home string) map[string]Handler
 	syscall.CloseOnExec(lockFD)
 	lock := os.NewFile(lockFD, "the job's lock")
 	closeInherited()
+	debug.SetMemoryLimit(memoryTarget)
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 	defer stop()
 
