@@ -11,6 +11,7 @@ import (
 	"github.com/mcpprep/mcpprep/jobs"
 	"github.com/mcpprep/mcpprep/preparation"
 	"github.com/mcpprep/mcpprep/worker"
+	"github.com/mcpprep/mcpprep/worker/fleet"
 )
 
 // JobOptions goes with every request that becomes a job.
@@ -18,6 +19,9 @@ type JobOptions struct {
 	// Key makes the request run once: the same key and request give the same job, for ever. Empty means a new UUID.
 	Key     string
 	Project Project
+	// On sends the job to a fleet: to HOST, to one member of any:POOL, or to each of all:POOL.
+	// It needs Config.Queue and $MCPPREP_QUEUE_SECRET.
+	On string
 }
 
 // WorkerMain must come first in the main function of a program that submits
@@ -47,6 +51,8 @@ func (m *Manager) handlers() map[string]worker.Handler {
 type payload[R any] struct {
 	Request      R    `json:"request"`
 	ProjectNamed bool `json:"project_named,omitempty"`
+	// Parcel is for a job that runs on another host.
+	Parcel preparation.Parcel `json:"parcel,omitzero"`
 }
 
 // handle adapts work that takes a request of its own type.
@@ -71,18 +77,32 @@ type submission struct {
 
 // submit is how every job starts.
 func (m *Manager) submit(ctx context.Context, s submission, options JobOptions) (Job, error) {
+	if options.On != "" {
+		return m.submitToFleet(ctx, s, options)
+	}
 	project, err := m.service.FindProject(options.Project)
 	if err != nil {
 		return Job{}, err
 	}
-	request := jobs.Request{Key: options.Key, Kind: s.kind, Project: project, ProjectNamed: options.Project.Dir != ""}
-	var signatureErr, payloadErr error
-	request.Signature, signatureErr = json.Marshal(s.typed)
-	request.Payload, payloadErr = json.Marshal(payload[any]{s.checked, request.ProjectNamed})
-	if err := errors.Join(signatureErr, payloadErr); err != nil {
-		return Job{}, fault.New(fault.Invalid, "usage", "the request can't be recorded: %v", err)
+	request, err := s.request(options.Key, preparation.Setting{Project: project, Named: options.Project.Dir != ""}, preparation.Parcel{})
+	if err != nil {
+		return Job{}, err
+	}
+	if _, sent := fleet.SentTo(m.Home(), options.Key); sent {
+		return Job{}, jobs.KeyConflict(options.Key)
 	}
 	return m.submitHere(ctx, s, request)
+}
+
+func (s submission) request(key string, in preparation.Setting, parcel preparation.Parcel) (jobs.Request, error) {
+	request := jobs.Request{Key: key, Kind: s.kind, Project: in.Project, ProjectNamed: in.Named}
+	var signatureErr, payloadErr error
+	request.Signature, signatureErr = json.Marshal(s.typed)
+	request.Payload, payloadErr = json.Marshal(payload[any]{s.checked, in.Named, parcel})
+	if err := errors.Join(signatureErr, payloadErr); err != nil {
+		return request, fault.New(fault.Invalid, "usage", "the request can't be recorded: %v", err)
+	}
+	return request, nil
 }
 
 func (m *Manager) submitHere(ctx context.Context, s submission, request jobs.Request) (Job, error) {

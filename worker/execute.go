@@ -41,6 +41,7 @@ func (r *Runner) Execute(ctx context.Context, request jobs.Request, hosting Host
 		if err := r.retry(ctx, job); err != nil {
 			return job, err
 		}
+		job.Attempt++
 	}
 	if err := r.attempt(ctx, job, lock, r.dispatch(request.Payload, hosting.Handlers)); err != nil {
 		return job, err

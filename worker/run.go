@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"sync"
+	"time"
 
 	"github.com/mcpprep/mcpprep/internal/fault"
 	"github.com/mcpprep/mcpprep/jobs"
@@ -26,6 +27,9 @@ type Run struct {
 	Key     string
 	Project string
 	Payload json.RawMessage
+	// Attempt is above 1 where a fleet tries the job again. An earlier attempt, some time since CreatedAt, may have had effects.
+	Attempt   int
+	CreatedAt time.Time
 
 	kind    string
 	ctx     context.Context // outlasts cancellation, so that the end is recorded
@@ -44,7 +48,7 @@ func newRun(ctx context.Context, ledger *jobs.Ledger, job jobs.Job) (*Run, error
 	if err != nil {
 		return nil, err
 	}
-	run := &Run{Key: job.ID, Project: job.Project, kind: job.Kind, ctx: ctx, ledger: ledger, log: log}
+	run := &Run{Key: job.ID, Project: job.Project, Attempt: job.Attempt, CreatedAt: job.CreatedAt, kind: job.Kind, ctx: ctx, ledger: ledger, log: log}
 	if run.reserve, err = os.CreateTemp(ledger.LockDir(), "reserve"); err == nil {
 		_ = os.Remove(run.reserve.Name())
 		_, _ = run.reserve.Write(zeros[:])

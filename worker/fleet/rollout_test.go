@@ -37,7 +37,7 @@ func TestAFailureStopsAtTheFirstHostAndIsNotRetried(t *testing.T) {
 	f.submit("all:pool", "k", "exit 1")
 	job := f.wait("k")
 	equal(t, "job", outline(job), "failed a:failed failed")
-	equal(t, "hint", job.Error.Hint, "The rollout stopped at a; nothing was sent to b.")
+	equal(t, "warning", job.Results[0].Warnings[0], "the rollout stopped here; nothing was sent to b")
 	f.untilNoTask(hostQueue("a"), "k")
 	equal(t, "runs", f.runs("a", "b"), "1 0")
 }

@@ -36,7 +36,10 @@ type Member struct {
 	Handlers map[string]worker.Handler
 	// Pin returns the payload that makes other hosts do exactly what the job did here. Nil sends the request on as it is.
 	Pin func(ctx context.Context, request jobs.Request, job jobs.Job) (json.RawMessage, error)
-	Log *slog.Logger
+	// Chore is called at the times that the cron expression Cron gives, if there is one. Calls never overlap.
+	Cron  string
+	Chore func(context.Context) error
+	Log   *slog.Logger
 }
 
 type server struct {
@@ -58,6 +61,10 @@ func (q *Queue) Serve(ctx context.Context, member Member) error {
 	if err := cmp.Or(q.needSecret(), member.check()); err != nil {
 		return err
 	}
+	times, err := parseCron(member.Cron)
+	if err != nil {
+		return err
+	}
 	member.Concurrency, member.Drain = cmp.Or(member.Concurrency, 4), cmp.Or(member.Drain, 10*time.Minute)
 	work, abort := context.WithCancel(context.WithoutCancel(ctx))
 	defer abort()
@@ -73,6 +80,9 @@ func (q *Queue) Serve(ctx context.Context, member Member) error {
 	ctx, displaced := context.WithCancel(ctx)
 	touch := make(chan error, 1)
 	go func() { touch <- s.keepInTouch(work); displaced() }()
+	if times != nil {
+		s.inHand.Go(func() { s.doChores(ctx, times) })
+	}
 	err = s.consume(ctx, abort)
 	abort()
 	err = cmp.Or(<-touch, err)

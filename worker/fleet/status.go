@@ -3,6 +3,7 @@ package fleet
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -35,6 +36,10 @@ func (r record) job() jobs.Job {
 		}
 	}
 	job.Status, job.Error = r.judge(count, job.Results)
+	if spared := r.Hosts[len(r.due()):]; job.Status == jobs.Failed && len(spared) > 0 {
+		last := &job.Results[len(job.Results)-1]
+		last.Warnings = append(slices.Clip(last.Warnings), "the rollout stopped here; nothing was sent to "+abridge(spared))
+	}
 	if job.Error = jobs.Refer(job.Error, r.Key); !job.Status.Finished() {
 		job.Step = abridge(steps)
 	}
@@ -77,11 +82,7 @@ func (r record) judge(count map[jobs.Status]int, results []jobs.Result) (jobs.St
 	case count[jobs.Failed] == 0:
 		return jobs.Completed, nil
 	}
-	problem := *cmp.Or(jobs.Verdict(results), fault.New(fault.Failed, "failed", "the job failed"))
-	if spared := r.Hosts[1:]; len(spared) > 0 && len(r.due()) == 1 {
-		problem.Hint = strings.TrimSpace(fmt.Sprintf("The rollout stopped at %s; nothing was sent to %s. %s", r.Hosts[0], abridge(spared), problem.Hint))
-	}
-	return jobs.Failed, &problem
+	return jobs.Failed, jobs.Verdict(results)
 }
 
 // resultsOn marks a host's results as its own. A failure of the host's whole job becomes a result without a name.

@@ -77,9 +77,8 @@ func (q *Queue) abandonTasks(ctx context.Context, host string) error {
 			return err
 		}
 	}
-	if _, err := inspector.DeleteAllPendingTasks(hostQueue(host)); err != nil {
-		return err
-	}
+	// This only frees memory. It fails for a queue that was never used, and a task left behind finds its host done.
+	_, _ = inspector.DeleteAllPendingTasks(hostQueue(host))
 	return q.redis.HDel(ctx, hostsKey, host).Err()
 }
 

@@ -3,6 +3,7 @@ package fleet
 import (
 	"context"
 	"io"
+	"slices"
 	"sync"
 	"time"
 
@@ -63,6 +64,21 @@ func (q *Queue) Jobs(ctx context.Context, filter jobs.Filter) ([]jobs.Job, error
 			}
 		}
 	}
+}
+
+// JobsAmong is Jobs merged with a home's own, which filter has selected too. That home's parts in the queue's jobs are left out.
+func (q *Queue) JobsAmong(ctx context.Context, own []jobs.Job, filter jobs.Filter) ([]jobs.Job, error) {
+	all, err := q.Jobs(ctx, filter)
+	for _, job := range own {
+		if job.Owner == "" {
+			all = append(all, job)
+		}
+	}
+	slices.SortStableFunc(all, func(a, b jobs.Job) int { return b.CreatedAt.Compare(a.CreatedAt) })
+	if filter.Limit > 0 {
+		all = all[:min(len(all), filter.Limit)]
+	}
+	return all, err
 }
 
 // Follow returns the job once it has finished, and meanwhile copies the hosts' logs to log and shows

@@ -17,23 +17,35 @@ type Server struct {
 	// Address is 127.0.0.1:PORT.
 	Address string
 
-	t       testing.TB
+	t       Owner
 	args    []string
 	dir     string
 	process *exec.Cmd
+}
+
+// Owner is a test or a script.
+type Owner interface {
+	Fatalf(format string, args ...any)
+	Cleanup(func())
 }
 
 // Start starts a Redis that keeps nothing on disk, unless options such as "--appendonly", "yes" say so.
 // In options, {port} stands for its port.
 func Start(t testing.TB, options ...string) *Server {
 	t.Helper()
+	testkit.Need(t, "redis-server")
+	return StartIn(t, t.TempDir(), options...)
+}
+
+// StartIn is Start with a directory for the server's files.
+func StartIn(t Owner, dir string, options ...string) *Server {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
-		t.Fatal(err)
+		t.Fatalf("starting Redis: %v", err)
 	}
 	port := strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
 	_ = listener.Close()
-	server := &Server{Address: listener.Addr().String(), t: t, dir: t.TempDir()}
+	server := &Server{Address: listener.Addr().String(), t: t, dir: dir}
 	for _, option := range append([]string{"--bind", "127.0.0.1", "--port", port, "--save", ""}, options...) {
 		server.args = append(server.args, strings.ReplaceAll(option, "{port}", port))
 	}
@@ -56,16 +68,15 @@ func (s *Server) Kill() {
 
 // Restart kills the server if it runs, and starts it with the same port and directory.
 func (s *Server) Restart() {
-	s.t.Helper()
 	s.Kill()
-	process := exec.Command(testkit.Need(s.t, "redis-server"), s.args...)
+	process := exec.Command("redis-server", s.args...)
 	process.Dir, process.Env = s.dir, []string{"HOME=" + s.dir}
 	output, err := process.StdoutPipe()
 	if err == nil {
 		err = process.Start()
 	}
 	if err != nil {
-		s.t.Fatal(err)
+		s.t.Fatalf("starting Redis: %v", err)
 	}
 	s.process = process
 	var said []string

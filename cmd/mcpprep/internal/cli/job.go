@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -27,6 +28,7 @@ mcpprep job first --wait --log`,
 			timeoutFlag(),
 			boolFlag("log", "print the job's log; with --wait, as it grows"),
 			boolFlag("cancel", "stop the job and its children"),
+			queueFlag(),
 		},
 		Action: action(showJob),
 	}
@@ -42,6 +44,8 @@ func jobFlags() []cli.Flag {
 		&cli.StringFlag{Name: "key", Usage: "run once under `KEY`; the same request under it gives the same job"},
 		boolFlag("background", "print the job's key and return at once"),
 		timeoutFlag(),
+		onFlag(),
+		queueFlag(),
 	}
 }
 
@@ -56,10 +60,13 @@ func (c *call) start(start func(mcpprep.JobOptions) (mcpprep.Job, error)) (mcppr
 	if c.IsSet("key") && c.String("key") == "" {
 		return mcpprep.Job{}, c.usage("--key is empty")
 	}
+	if c.String("on") == "" && (c.IsSet("on") || c.IsSet("queue")) {
+		return mcpprep.Job{}, c.usage("a job for a fleet needs --on HOST, any:POOL or all:POOL")
+	}
 	// Listening first means that Ctrl-C can't fall between a job's start and our saying so.
 	ctx, stop := c.interruptible()
 	defer stop()
-	job, err := start(mcpprep.JobOptions{Key: c.String("key"), Project: c.project()})
+	job, err := start(mcpprep.JobOptions{Key: c.String("key"), Project: c.project(), On: c.String("on")})
 	if err != nil || c.Bool("background") || job.Status.Finished() {
 		return job, err
 	}
@@ -139,6 +146,7 @@ func jobsCommand() *cli.Command {
 			&cli.StringFlag{Name: "project", Usage: "only those of the project in `DIR`"},
 			&cli.StringFlag{Name: "status", Usage: "only those that are `STATUS`: queued, running, completed, failed, cancelled or interrupted"},
 			&cli.IntFlag{Name: "limit", Value: 50, Usage: "list at most `N`"},
+			queueFlag(),
 		},
 		Action: action(listJobs),
 	}
@@ -160,7 +168,9 @@ func listJobs(c *call) error {
 		for _, job := range jobs {
 			var names []string
 			for _, result := range job.Results {
-				names = append(names, result.Name)
+				if result.Name != "" && !slices.Contains(names, result.Name) {
+					names = append(names, result.Name)
+				}
 			}
 			rows = append(rows, []string{job.ID, job.Kind, string(job.Status), job.CreatedAt.Local().Format(time.DateTime), strings.Join(names, ", ")})
 		}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -26,10 +27,13 @@ func (c *call) conclude(job mcpprep.Job, waitErr error) error {
 	return jobStatus(job)
 }
 
-// jobStatus is 1 for a job that ended badly, whatever its error's code.
+// jobStatus is 1 for a job that ended badly, whatever its error's code, unless how it ended is unknown.
 func jobStatus(job mcpprep.Job) error {
 	if !job.Status.Finished() || job.Status == "completed" {
 		return nil
+	}
+	if job.Error != nil && job.Error.Uncertain {
+		return statusFor(fault.Uncertain)
 	}
 	return exitStatus(1)
 }
@@ -56,9 +60,9 @@ func (c *call) describeJob(job mcpprep.Job) {
 		explain(c.stderr, "✗ ", &problem)
 	}
 	switch {
-	case job.Error != nil && !c.Bool("log"):
+	case job.Error != nil && !job.Error.Uncertain && !c.Bool("log"):
 		c.warn("  Full log: %s", jobCommandLine(job.ID, "--log"))
-	case job.Kind == "prepare" && job.Status == "completed" && len(job.Results) == 1 && job.Results[0].Outcome == "published":
+	case job.Kind == "prepare" && job.Owner == "" && job.Status == "completed" && len(job.Results) == 1 && job.Results[0].Outcome == "published":
 		c.say("Start it with: mcpprep run %s", job.Results[0].Name)
 	}
 }
@@ -68,13 +72,16 @@ func headline(job mcpprep.Job) string {
 	if job.Step != "" && job.Status != "completed" {
 		line += ", at step " + job.Step
 	}
+	if job.Attempt > 1 {
+		line += fmt.Sprintf(" (attempt %d)", job.Attempt)
+	}
 	return line
 }
 
 func (c *call) describeResult(result mcpprep.Result) {
 	subject := strings.TrimSpace(result.Name + " " + result.Version)
 	if result.Host != "" {
-		subject = result.Host + ": " + subject
+		subject = strings.TrimSuffix(result.Host+": "+subject, ": ")
 	}
 	switch {
 	case result.Error != nil:

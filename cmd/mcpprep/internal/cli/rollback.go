@@ -1,8 +1,11 @@
 package cli
 
 import (
+	"slices"
+
 	"github.com/urfave/cli/v2"
 
+	"github.com/mcpprep/mcpprep"
 	"github.com/mcpprep/mcpprep/internal/digest"
 )
 
@@ -10,11 +13,14 @@ func init() { register(updatesGroup, rollbackCommand) }
 
 func rollbackCommand() *cli.Command {
 	return &cli.Command{
-		Name:      "rollback",
-		Usage:     "go back to an earlier revision, offline",
-		ArgsUsage: "NAME",
-		Flags:     append(projectFlags(), &cli.StringFlag{Name: "to", Usage: "go to `REVISION` instead of the previous one"}),
-		Action:    action(rollback),
+		Name:        "rollback",
+		Usage:       "go back to an earlier revision, offline",
+		ArgsUsage:   "NAME",
+		Description: `With --on or --key it is a job, and prints one; otherwise it prints the entry.`,
+		Flags: slices.Concat([]cli.Flag{
+			&cli.StringFlag{Name: "to", Usage: "go to `REVISION` instead of the previous one"},
+		}, jobFlags(), projectFlags()),
+		Action: action(rollback),
 	}
 }
 
@@ -22,6 +28,11 @@ func rollback(c *call) error {
 	name, err := c.only("NAME")
 	if err != nil {
 		return err
+	}
+	if slices.ContainsFunc([]string{"on", "queue", "key", "background"}, c.IsSet) {
+		return c.submit(func(options mcpprep.JobOptions) (mcpprep.Job, error) {
+			return c.manager.SubmitRollback(c.ctx(), name, c.String("to"), options)
+		})
 	}
 	entry, err := c.manager.Rollback(c.ctx(), name, c.String("to"), c.project())
 	if err != nil {

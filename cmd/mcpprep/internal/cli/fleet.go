@@ -1,0 +1,124 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/urfave/cli/v2"
+
+	"github.com/mcpprep/mcpprep"
+)
+
+func init() { register(teamsGroup, workerCommand, hostsCommand) }
+
+// queueFlag leaves $MCPPREP_QUEUE to the Manager, so that no help text can show its password.
+func queueFlag() cli.Flag {
+	return &cli.StringFlag{Name: "queue", Usage: "the fleet's Redis is at `URL` (default: $MCPPREP_QUEUE)"}
+}
+
+func onFlag() cli.Flag {
+	return &cli.StringFlag{Name: "on", Usage: "run on a fleet's `HOST`, on one member of any:POOL, or on all:POOL"}
+}
+
+func workerCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "worker",
+		Usage: "run a fleet's jobs on this host, until SIGTERM",
+		Description: `It needs MCPPREP_QUEUE_SECRET, and runs only requests signed with it.
+
+mcpprep worker --queue redis://queue.internal --name ci-1 --pool ci --cron @daily`,
+		Flags: []cli.Flag{
+			queueFlag(),
+			&cli.StringFlag{Name: "name", Usage: "be known as `HOST`", DefaultText: "the host name"},
+			&cli.StringSliceFlag{Name: "pool", Usage: "join `POOL`; repeat for several"},
+			&cli.IntFlag{Name: "concurrency", Usage: "run `N` jobs at once", DefaultText: "4"},
+			&cli.StringFlag{Name: "cron", Usage: "run refresh --due at the times `SPEC` gives"},
+			&cli.DurationFlag{Name: "drain", Usage: "after SIGTERM, give jobs in hand `DURATION` to finish", DefaultText: "10m"},
+		},
+		Action: action(serveQueue),
+	}
+}
+
+func serveQueue(c *call) error {
+	if _, err := c.positionals(); err != nil {
+		return err
+	}
+	const maxConcurrency = 256
+	if n := c.Int("concurrency"); c.IsSet("concurrency") && (n < 1 || n > maxConcurrency) {
+		return c.usage("--concurrency must be from 1 to %d", maxConcurrency)
+	}
+	if c.IsSet("drain") && c.Duration("drain") <= 0 {
+		return c.usage("--drain must be above 0")
+	}
+	options := mcpprep.WorkerOptions{
+		Name: c.String("name"), Pools: c.StringSlice("pool"), Secret: os.Getenv("MCPPREP_QUEUE_SECRET"),
+		Concurrency: c.Int("concurrency"), Cron: c.String("cron"), Drain: c.Duration("drain"),
+		Log: slog.New(slog.NewTextHandler(c.stderr, nil)),
+	}
+	if !c.IsSet("name") {
+		options.Name, _ = os.Hostname()
+	}
+	if c.json {
+		options.Log = slog.New(slog.NewJSONHandler(c.stderr, nil))
+	}
+	// Installers and their scripts inherit this environment, and must not get the keys to the fleet.
+	_, _ = os.Unsetenv("MCPPREP_QUEUE_SECRET"), os.Unsetenv("MCPPREP_QUEUE")
+
+	ctx, stop := c.interruptible()
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal doesn't wait for the drain
+	if err := c.manager.ServeQueue(ctx, options); err != nil {
+		return err
+	}
+	return c.print(struct {
+		Host string `json:"host"`
+	}{options.Name}, func() {})
+}
+
+func hostsCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "hosts",
+		Usage: "list a fleet's members",
+		Flags: []cli.Flag{
+			queueFlag(),
+			&cli.StringFlag{Name: "forget", Usage: "first take `HOST`, which must be down, out of the fleet"},
+		},
+		Action: action(listHosts),
+	}
+}
+
+func listHosts(c *call) error {
+	if _, err := c.positionals(); err != nil {
+		return err
+	}
+	if c.IsSet("forget") {
+		if err := c.manager.ForgetHost(c.ctx(), c.String("forget")); err != nil {
+			return err
+		}
+	}
+	hosts, err := c.manager.Hosts(c.ctx())
+	if err != nil {
+		return err
+	}
+	return c.print(struct {
+		Hosts []mcpprep.Host `json:"hosts"`
+	}{hosts}, func() {
+		var rows [][]string
+		for _, host := range hosts {
+			state := "down"
+			if host.Up {
+				state = "up"
+			}
+			rows = append(rows, []string{
+				host.Name, state, strings.Join(host.Pools, ","), host.Version,
+				fmt.Sprintf("%d/%d", host.Running, host.Concurrency), strconv.Itoa(host.Waiting), humanize.Time(host.LastSeen),
+			})
+		}
+		c.tableOr("No worker has joined this queue.", "HOST STATE POOLS VERSION RUNNING WAITING SEEN", rows)
+	})
+}

@@ -1,0 +1,107 @@
+package mcpprep
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"time"
+
+	"github.com/mcpprep/mcpprep/jobs"
+	"github.com/mcpprep/mcpprep/worker"
+	"github.com/mcpprep/mcpprep/worker/fleet"
+)
+
+// WorkerOptions describes this host to its fleet.
+type WorkerOptions struct {
+	Name  string
+	Pools []string
+	// Secret verifies requests. It defaults to $MCPPREP_QUEUE_SECRET.
+	Secret string
+	// Concurrency is how many jobs run at once; $MCPPREP_SLOTS, or 4, if not set.
+	Concurrency int
+	// Cron says when to refresh whatever is due. Empty means never.
+	Cron string
+	// Drain is how long jobs in hand may take once the context ends; 10 minutes if not set.
+	Drain time.Duration
+	// Log defaults to slog's default.
+	Log *slog.Logger
+}
+
+// ServeQueue runs the fleet's jobs in this home and process. When ctx ends it
+// takes no more, and returns once those in hand have finished.
+func (m *Manager) ServeQueue(ctx context.Context, options WorkerOptions) error {
+	if err := m.service.Catalog.Check(ctx); err != nil {
+		return err
+	}
+	queue, err := m.connect(ctx, m.config.Queue, options.Secret)
+	if err != nil {
+		return err
+	}
+	defer queue.Close()
+	handlers := map[string]worker.Handler{}
+	for kind := range kinds {
+		handlers[kind] = func(ctx context.Context, run *worker.Run) error { return m.host(ctx, kind, run) }
+	}
+	return queue.Serve(ctx, fleet.Member{
+		Name: options.Name, Pools: options.Pools, Version: Version(), Concurrency: cmp.Or(options.Concurrency, m.slots),
+		Drain: options.Drain, Handlers: handlers, Pin: m.pinForFollowers,
+		Cron: options.Cron, Chore: m.refreshOnSchedule, Log: cmp.Or(options.Log, slog.Default()),
+	})
+}
+
+// host does a job that came from another home, with what came along.
+func (m *Manager) host(ctx context.Context, kind string, run *worker.Run) (err error) {
+	var given payload[json.RawMessage]
+	if err := json.Unmarshal(run.Payload, &given); err != nil {
+		return err
+	}
+	guest := *m
+	if guest.service, err = m.service.Unpack(given.Parcel); err != nil {
+		return err
+	}
+	if run.Project, err = m.projectOnHost(run.Project); err != nil {
+		return err
+	}
+	return kinds[kind](&guest, ctx, run)
+}
+
+func (m *Manager) projectOnHost(dir string) (string, error) {
+	return m.service.FindProject(Project{Dir: dir, None: dir == ""})
+}
+
+// pinForFollowers returns the payload that gets a pool's other hosts to where a job has left this one.
+func (m *Manager) pinForFollowers(ctx context.Context, request jobs.Request, job Job) (json.RawMessage, error) {
+	var given payload[json.RawMessage]
+	project, err := m.projectOnHost(request.Project)
+	if err := errors.Join(err, json.Unmarshal(request.Payload, &given)); err != nil {
+		return nil, err
+	}
+	switch request.Kind {
+	case "prepare", "update":
+		versions := map[string]string{}
+		for _, result := range job.Results {
+			if result.Generation != "" && result.Outcome != jobs.OutcomeHeld {
+				versions[result.Name] = result.Version
+			}
+		}
+		given.Parcel, err = m.service.Repack(ctx, given.Parcel, versions, project)
+	case "rollback":
+		// A host that missed the update must not go back further than the rest.
+		entry, err := m.service.Catalog.Lookup(ctx, project, job.Results[0].Name)
+		if err != nil {
+			return nil, err
+		}
+		return json.Marshal(payload[rollbackRequest]{Request: rollbackRequest{Name: entry.Name, To: entry.Revision}})
+	}
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(given)
+}
+
+func (m *Manager) refreshOnSchedule(ctx context.Context) error {
+	_, err := m.RefreshDue(ctx, DueRequest{})
+	return err
+}
