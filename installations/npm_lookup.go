@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -30,7 +31,13 @@ func (npmPackage) lookup(ctx context.Context, i *Installer, recipe Recipe) (Rele
 	if err != nil {
 		return Release{}, err
 	}
-	answer, err := npm.ask(ctx, "view", recipe.Package+"@latest", "--json", "--workspaces=false")
+	// With the registry down, npm would pass off what its own cache remembers as news.
+	cache, err := os.MkdirTemp("", "mcpprep-npm-")
+	if err != nil {
+		return Release{}, err
+	}
+	defer os.RemoveAll(cache)
+	answer, err := npm.ask(ctx, "view", recipe.Package+"@latest", "--json", "--workspaces=false", "--cache="+cache)
 	if err != nil {
 		return Release{}, explainNpm(err, "look up", recipe)
 	}

@@ -61,6 +61,8 @@ func TestNpmLockAndBeforeOutlastANewDependency(t *testing.T) {
 	}
 
 	registry.Stop()
+	_, err = b.Lookup(t.Context(), Recipe{Type: "npm", Package: demo.Package})
+	wantReason(t, err, "registry-unreachable")
 	locked := demo
 	locked.Lock = first.Lock
 	b.prints(b.install(locked), "library 1.0.0")
