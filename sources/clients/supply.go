@@ -93,7 +93,7 @@ func secretArguments(args []string) []string {
 		case isFlag && joined && credential.Argument(arg):
 			secrets = append(secrets, secretsIn(value)...)
 		case isFlag:
-		case credential.Value(arg), i > 0 && awaitsValue(args[i-1]) && credential.Name(args[i-1]):
+		case credential.Value(arg), i > 0 && awaitsValue(args[i-1]) && credential.Argument(args[i-1]):
 			secrets = append(secrets, secretsIn(arg)...)
 		}
 	}

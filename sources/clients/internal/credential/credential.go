@@ -68,8 +68,8 @@ func looksRandom(word string) bool {
 }
 
 // Argument reports whether a word of a command line may be a credential, or a
-// flag that takes one.
+// flag that takes one. -p and -k so often do that they count.
 func Argument(word string) bool {
 	flag, _, _ := strings.Cut(word, "=")
-	return strings.HasPrefix(flag, "-") && Name(flag) || Value(word)
+	return strings.HasPrefix(flag, "-") && Name(flag) || flag == "-p" || flag == "-k" || Value(word)
 }

@@ -15,6 +15,7 @@ func TestArgument(t *testing.T) {
 		"Server=db;Password=x":                      true,
 		"ghp_abc":                                   true,
 		"0f8fad5b-d9cb-469f-a165-70867728950e":      true,
+		"-p":                                        true,
 		"--verbose":                                 false,
 		"--port=8080":                               false,
 		"postgresql://db/app":                       false,
