@@ -136,6 +136,12 @@ func (c *Candidate) chooseRuntime(ctx context.Context, log io.Writer, program *m
 // obtain leases an intact installation of the recipe, and builds one only if there is none.
 func (c *Candidate) obtain(ctx context.Context, step *step, program *manifest.Program, previous manifest.Program) (installationDetails, error) {
 	store, recipe := c.service.Store, *c.Entry.Definition.Installation
+	if lock := c.service.parcel.lock(c.Entry); lock != "" {
+		// Another host has chosen the dependencies.
+		if recipe.Lock = lock; previous.Lock != lock {
+			previous = manifest.Program{}
+		}
+	}
 	identity := installations.Identity(recipe, program.Runtime)
 	lock, err := store.Lock(ctx, "installation "+identity)
 	if err != nil {
