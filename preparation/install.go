@@ -63,7 +63,12 @@ func (c *Candidate) pinner(ctx context.Context, log io.Writer, recipe installati
 
 // ProgramInUse returns what an entry runs now, or zero if it has no runtime that is still there.
 func (s *Service) ProgramInUse(ctx context.Context, entry catalog.Entry) manifest.Program {
-	plan, _ := s.Plan(ctx, entry, entry.Scope)
+	// A server that works on a project has a program whichever that is.
+	project := cmp.Or(entry.Scope, s.Store.Home())
+	if entry.Definition.IsIndexed() {
+		project = cmp.Or(append(s.indexedProjects(entry), project)...)
+	}
+	plan, _ := s.Plan(ctx, entry, project)
 	if !exists(plan.Manifest.Runtime.Path) {
 		return manifest.Program{}
 	}
