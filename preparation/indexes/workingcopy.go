@@ -29,12 +29,21 @@ type WorkingCopy struct {
 }
 
 // Checkout returns a working copy of the sealed index that name has for project.
-// Where no copy can be written, as in a read-only home, it returns the index itself.
+// On a read-only or full disk it returns the index itself, whose files can't be written.
 func (c Copies) Checkout(ctx context.Context, name, project, sealed string) (*WorkingCopy, error) {
-	slot, lock, err := c.freeSlot(name + "-" + shortDigest(project))
-	if errors.Is(err, syscall.EROFS) || errors.Is(err, fs.ErrPermission) {
+	working, err := c.fill(ctx, name+"-"+shortDigest(project), sealed)
+	switch {
+	case err == nil:
+		return working, nil
+	case errors.Is(err, syscall.EROFS), errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
 		return &WorkingCopy{Dir: sealed}, nil
-	} else if err != nil {
+	}
+	return nil, fmt.Errorf("making a working copy of the index: %w", err)
+}
+
+func (c Copies) fill(ctx context.Context, prefix, sealed string) (*WorkingCopy, error) {
+	slot, lock, err := c.freeSlot(prefix)
+	if err != nil {
 		return nil, err
 	}
 	dir := filepath.Join(slot, shortDigest(sealed))
@@ -45,7 +54,7 @@ func (c Copies) Checkout(ctx context.Context, name, project, sealed string) (*Wo
 		err = mirror(ctx, sealed, dir)
 	}
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("making a working copy of the index: %w", err), lock.Close())
+		return nil, errors.Join(err, os.RemoveAll(slot), lock.Close())
 	}
 	return &WorkingCopy{Dir: dir, lock: lock}, nil
 }
