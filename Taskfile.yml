@@ -19,3 +19,11 @@ tasks:
   bench:
     desc: Measure mcpprep beside its peers; name suites after --
     cmd: bash -c '. .ci/programs && go run ./internal/bench "$@"' bench {{.CLI_ARGS}}
+
+  reference:
+    desc: Rewrite docs/commands.md from the commands themselves
+    cmd: go run ./cmd/mcpprep __manual > docs/commands.md
+
+  release:
+    desc: Build the archives and .deb packages into dist, publishing nothing; needs goreleaser 2
+    cmd: goreleaser release --snapshot --clean
