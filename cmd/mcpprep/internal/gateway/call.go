@@ -44,7 +44,9 @@ type call struct {
 	connection *connection
 	// progressToken is the client's. The server gets id, since two clients' tokens may be equal.
 	progressToken any
-	outbox        outbox
+	// works is false for lists and the like, which a server answers without asking anything.
+	works  bool
+	outbox outbox
 
 	// The gateway's mu guards the rest.
 
@@ -94,6 +96,7 @@ func (g *Gateway) begin(ctx context.Context, from *client, r request) (*call, er
 	call, err := s.enlist(ctx, from)
 	if err == nil {
 		call.progressToken = r.meta[progressTokenKey]
+		call.works = r.tool != "" || r.method == "prompts/get" || r.method == "resources/read"
 	}
 	return call, err
 }

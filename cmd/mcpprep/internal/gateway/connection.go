@@ -17,12 +17,15 @@ const (
 	maxPatience = 2 * time.Second
 	// recheckPause keeps a server that never stops announcing changes from taking a core.
 	recheckPause = 20 * time.Millisecond
-	pingTimeout  = 5 * time.Second
+	// A crash after steadyAfter is no sequel to the last one.
+	steadyAfter = 5 * time.Minute
+	pingTimeout = 5 * time.Second
 )
 
 // connection is one run of a server: starting, serving, draining, stopping, gone.
 type connection struct {
 	server *server
+	began  time.Time
 	ctx    context.Context
 	stop   context.CancelFunc
 	gone   chan struct{}
@@ -64,6 +67,7 @@ func (s *server) connect() (*connection, error) {
 	}
 	c := &connection{
 		server:       s,
+		began:        time.Now(),
 		gone:         make(chan struct{}),
 		toolsChanged: make(chan struct{}, 1),
 		settled:      make(chan struct{}),
@@ -219,6 +223,9 @@ func (c *connection) end(err error) {
 		close(c.settled)
 	}
 	if s.current == c && c.ctx.Err() == nil {
+		if c.live != nil && time.Since(c.began) > steadyAfter {
+			s.forgive()
+		}
 		s.fail(c.err)
 	}
 	c.drain()

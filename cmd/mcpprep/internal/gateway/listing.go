@@ -43,7 +43,7 @@ type listing struct {
 	known bool
 	// fetched is open while the server is being asked.
 	fetched chan struct{}
-	// missed means that a client got its answer without waiting for that.
+	// missed means that clients don't wait for that, since the server was late or failed.
 	missed bool
 }
 
@@ -83,7 +83,7 @@ func (g *Gateway) refresh(ctx context.Context, from *client, kind listKind, chos
 		case <-fetched:
 		case <-ctx.Done():
 			g.mu.Lock()
-			l.missed = l.fetched != nil
+			l.missed = l.missed || l.fetched != nil
 			g.mu.Unlock()
 		}
 	}
@@ -103,7 +103,7 @@ func (g *Gateway) fetch(ctx context.Context, from *client, s *server, kind listK
 		l.items, l.known = items, true
 	}
 	close(l.fetched)
-	l.fetched, l.missed = nil, false
+	l.fetched, l.missed = nil, err != nil
 }
 
 func (g *Gateway) fetchPages(ctx context.Context, from *client, server string, kind listKind) (items []item, err error) {
