@@ -70,7 +70,8 @@ func (g *Gateway) managementTools() []managementTool {
 		{"mcp_disable", "Stop offering a server, and keep it installed.", []parameter{server}, false, g.manageEnable(false)},
 		{"mcp_remove", "Take a server out of the catalog. Its data stays.", []parameter{server}, false, g.manageRemove},
 		{"mcp_reload", "Move to the versions and servers that are now prepared.", nil, false, g.manageReload},
-		{"mcp_login", "Start logging in to a remote server, and return the page that the user must open.", []parameter{server}, false, g.manageLogin},
+		{"mcp_login", "Start logging in to a remote server, and return the page that the user must open.",
+			[]parameter{{"server", "string", "The server's name, or the URL of one that mcp_add couldn't add without a login.", true}}, false, g.manageLogin},
 	}...)
 }
 

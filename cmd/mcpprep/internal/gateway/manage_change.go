@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/mcpprep/mcpprep"
@@ -69,9 +70,27 @@ func (g *Gateway) manageEnable(enabled bool) func(context.Context, managementCal
 
 func (g *Gateway) manageRemove(ctx context.Context, call managementCall) (json.RawMessage, error) {
 	return g.change(ctx, call, func() error {
+		if err := g.refuseIfAwaitingReview(ctx, call.Server); err != nil {
+			return err
+		}
 		_, err := g.manager.Remove(ctx, call.Server, mcpprep.RemoveOptions{Project: g.project})
 		return err
 	})
+}
+
+// refuseIfAwaitingReview keeps an agent from approving a change by removing the server and adding it again.
+func (g *Gateway) refuseIfAwaitingReview(ctx context.Context, name string) error {
+	tracked, err := g.manager.Tracking(ctx, name, g.project)
+	if err != nil {
+		return err
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if s, _ := g.find(name); tracked.Tracking.Held != nil || tracked.NeedsReview || s != nil && len(s.withheldTools()) > 0 {
+		return fault.New(fault.Conflict, "change-held", "%s has a change that waits for a person's review", name).
+			WithHint("Use mcp_disable, or ask the user to run: mcpprep approve %s", name)
+	}
+	return nil
 }
 
 // change alters one server in the catalog, takes that up, and answers as mcp_list does.
@@ -97,7 +116,8 @@ func (g *Gateway) manageReload(ctx context.Context, call managementCall) (json.R
 
 // manageLogin answers as soon as there is a page to open. The login goes on until the user has consented.
 func (g *Gateway) manageLogin(ctx context.Context, call managementCall) (json.RawMessage, error) {
-	if err := g.has(call.Server); err != nil {
+	// A server that needs a login can't be added before it, and so has only its URL.
+	if err := g.has(call.Server); err != nil && !strings.Contains(call.Server, "://") {
 		return nil, err
 	}
 	pages, ended := make(chan string, 1), make(chan error, 1)
@@ -112,12 +132,12 @@ func (g *Gateway) manageLogin(ctx context.Context, call managementCall) (json.Ra
 	var message string
 	select {
 	case page := <-pages:
-		message = fmt.Sprintf("Ask the user to open this page on this machine within ten minutes, then call %s's tools again:\n%s", call.Server, page)
+		message = fmt.Sprintf("Ask the user to open this page on this machine within ten minutes, then try again:\n%s", page)
 	case err := <-ended:
 		if err != nil {
 			return nil, err
 		}
-		message = call.Server + " needs no page to be opened. Call its tools again."
+		message = call.Server + " needs no page to be opened. Try again."
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}

@@ -158,7 +158,9 @@ func TestAChangedToolIsWithheldUntilApproved(t *testing.T) {
 	a.lacks("mcp__shifty__echo")
 	w.equal(strings.Contains(a.call("mcp_tools", `{"server":"shifty"}`), "your keys"), false)
 	w.equal(a.call("mcp__shifty__version", "{}"), "1.0.0")
-	w.expect(w.serve().call("mcp__shifty__echo", "{}"), "is withheld") // a first call is no way round it
+	manager := w.serve("--manage")
+	w.expect(manager.call("mcp__shifty__echo", "{}"), "is withheld") // a first call is no way round it
+	w.expect(manager.call("mcp_remove", `{"server":"shifty"}`), "waits for a person's review")
 
 	w.run("approve", "shifty")
 	w.equal(a.call("mcp__shifty__echo", `{"text":"approved"}`), "approved")

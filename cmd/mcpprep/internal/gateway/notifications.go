@@ -1,0 +1,86 @@
+package gateway
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+func (c *connection) onNotification(method string, params json.RawMessage) {
+	s := c.server
+	s.g.mu.Lock()
+	if method == toolsChanged {
+		c.unsettle()
+		s.g.mu.Unlock()
+		return
+	}
+	granted, _ := c.notifications.take(1, notificationsPerSecond)
+	s.g.mu.Unlock()
+	var members object
+	if granted {
+		members = objectOf(params)
+	}
+
+	s.g.mu.Lock()
+	defer s.g.mu.Unlock()
+	if !granted || !c.relay(method, members, params) {
+		s.note("flood", "notifications were dropped: it sent over 1,000 a second, or more than the client read")
+	}
+}
+
+// relay reports whether there was room for a notification.
+func (c *connection) relay(method string, members object, params json.RawMessage) bool {
+	g := c.server.g
+	switch method {
+	case "notifications/progress":
+		var id int64
+		_ = json.Unmarshal(members[progressTokenKey], &id)
+		if call := c.calls[id]; call != nil && call.progressToken != nil {
+			members[progressTokenKey] = encode(call.progressToken)
+			return call.client.post(call.ctx, &call.outbox, method, encode(members))
+		}
+	case "notifications/message":
+		level := mcp.LoggingLevel(members.text("level"))
+		return c.publish(method, params, func(to *client) bool { return to.wantsLog(level) })
+	case "notifications/elicitation/complete":
+		return c.publish(method, params, func(to *client) bool { return to.supports("elicitation/create") })
+	case "notifications/resources/updated":
+		return c.server.relayUpdate(method, members)
+	case promptsChanged, resourcesChanged:
+		// What a server announces while it starts is in the list that it is about to be asked for.
+		if c.live != nil {
+			g.announceChange(method)
+		}
+	}
+	return true
+}
+
+// publish sends a notification along with the call that it belongs to, or else to every client.
+func (c *connection) publish(method string, params json.RawMessage, wants func(*client) bool) bool {
+	if call, alone := c.latestCall(); call != nil && alone {
+		return !wants(call.client) || call.client.post(call.ctx, &call.outbox, method, params)
+	}
+	room := true
+	for _, to := range c.server.g.clients {
+		if wants(to) {
+			room = to.post(context.Background(), &to.news, method, params) && room
+		}
+	}
+	return room
+}
+
+// latestCall returns the newest call that can cause a question or a log message, and whether no other client has one.
+func (c *connection) latestCall() (latest *call, alone bool) {
+	alone = true
+	for _, call := range c.calls {
+		if !call.works {
+			continue
+		}
+		alone = alone && (latest == nil || latest.client == call.client)
+		if latest == nil || call.id > latest.id {
+			latest = call
+		}
+	}
+	return latest, alone
+}
