@@ -48,6 +48,8 @@ type Ledger struct {
 
 	mu     sync.Mutex
 	writer *sql.DB
+	// committing keeps a transaction with the setting made for it.
+	committing sync.Mutex
 }
 
 // NewLedger touches nothing: the first write creates the database.
@@ -80,10 +82,26 @@ func (l *Ledger) schema() database.Schema {
 	return database.Schema{Path: filepath.Join(l.home, "jobs.db"), WAL: true, Migrations: []string{firstSchema}}
 }
 
+// write commits a change that survives a power cut.
 func (l *Ledger) write(ctx context.Context, change func(*sql.Tx) error) error {
+	return l.commit(ctx, "FULL", change)
+}
+
+// note commits progress without waiting for the disk. It survives the death
+// of this process, and the next write makes it as durable as itself.
+func (l *Ledger) note(ctx context.Context, change func(*sql.Tx) error) error {
+	return l.commit(ctx, "NORMAL", change)
+}
+
+func (l *Ledger) commit(ctx context.Context, synchronous string, change func(*sql.Tx) error) error {
 	db, err := l.openWriter(ctx)
 	if err != nil {
 		return err
+	}
+	l.committing.Lock()
+	defer l.committing.Unlock()
+	if _, err := db.ExecContext(ctx, "PRAGMA synchronous = "+synchronous); err != nil {
+		return database.Explain(err)
 	}
 	return database.Transact(ctx, db, change)
 }

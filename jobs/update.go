@@ -24,12 +24,12 @@ func (l *Ledger) Claim(ctx context.Context, key string) (job Job, payload json.R
 
 // Start records that a queued job is running.
 func (l *Ledger) Start(ctx context.Context, key string) error {
-	return l.write(ctx, func(tx *sql.Tx) error { return move(ctx, tx, key, Running) })
+	return l.note(ctx, func(tx *sql.Tx) error { return move(ctx, tx, key, Running) })
 }
 
 // SetStep records what a job is doing.
 func (l *Ledger) SetStep(ctx context.Context, key, step string) error {
-	return l.write(ctx, func(tx *sql.Tx) error { return set(ctx, tx, key, "step = ?", step) })
+	return l.note(ctx, func(tx *sql.Tx) error { return set(ctx, tx, key, "step = ?", step) })
 }
 
 // BindProject makes a job's project part of what its key stands for.
@@ -39,7 +39,7 @@ func (l *Ledger) BindProject(ctx context.Context, key string) error {
 
 // AddResult keeps one server's result.
 func (l *Ledger) AddResult(ctx context.Context, key string, result Result) error {
-	return l.write(ctx, func(tx *sql.Tx) error {
+	return l.note(ctx, func(tx *sql.Tx) error {
 		if err := insertResult(ctx, tx, key, result); err != nil {
 			return err
 		}
