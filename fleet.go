@@ -51,7 +51,7 @@ func (m *Manager) submitToFleet(ctx context.Context, s submission, options JobOp
 		return Job{}, err
 	}
 	defer queue.Close()
-	here, there, err := m.projectsFor(s.kind, options.Project)
+	here, there, err := m.projectsFor(options.Project)
 	if err != nil {
 		return Job{}, err
 	}
@@ -69,13 +69,13 @@ func (m *Manager) submitToFleet(ctx context.Context, s submission, options JobOp
 }
 
 // projectsFor returns the project whose names a request means here, and the one that hosts work in.
-// Hosts get one only if it is named, when it need not exist here, or if the job is nothing without one.
-func (m *Manager) projectsFor(kind string, choice Project) (here, there string, err error) {
+// Hosts get one only if it is named, and then it need not exist here.
+func (m *Manager) projectsFor(choice Project) (here, there string, err error) {
 	here, err = m.service.FindProject(choice)
 	switch {
 	case filepath.IsAbs(choice.Dir) && !choice.None:
 		return here, filepath.Clean(choice.Dir), nil
-	case choice.Dir != "", kind == "sync":
+	case choice.Dir != "":
 		return here, here, err
 	}
 	return here, "", err

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/mcpprep/mcpprep/jobs"
+	"github.com/mcpprep/mcpprep/preparation"
 	"github.com/mcpprep/mcpprep/worker"
 	"github.com/mcpprep/mcpprep/worker/fleet"
 )
@@ -64,7 +65,26 @@ func (m *Manager) host(ctx context.Context, kind string, run *worker.Run) (err e
 	if run.Project, err = m.projectOnHost(run.Project); err != nil {
 		return err
 	}
+	// Only the pipeline applies pins, so a follower takes no short cut.
+	if kind == "prepare" && len(given.Parcel.Pins) == 0 && guest.settle(ctx, run, given) {
+		return nil
+	}
 	return kinds[kind](&guest, ctx, run)
+}
+
+// settle answers a prepare that has nothing to do as cheaply as a local one is answered.
+func (m *Manager) settle(ctx context.Context, run *worker.Run, given payload[json.RawMessage]) bool {
+	var request PrepareRequest
+	if json.Unmarshal(given.Request, &request) != nil {
+		return false
+	}
+	outcomes, done, _ := m.service.Settled(ctx, request, preparation.Setting{Project: run.Project, Named: given.ProjectNamed})
+	if done {
+		for _, outcome := range outcomes {
+			run.Result(resultOf(outcome))
+		}
+	}
+	return done
 }
 
 func (m *Manager) projectOnHost(dir string) (string, error) {
