@@ -39,7 +39,7 @@ func (m *Manager) RefreshDue(ctx context.Context, request DueRequest) (started [
 	} else if err != nil {
 		return nil, err
 	}
-	defer round.End()
+	defer round.Close()
 
 	// Updates come first, since a new version builds its own indexes.
 	if project == "" {

@@ -67,7 +67,7 @@ type Round struct {
 	history History
 }
 
-// Begin starts a round, which lasts until End or the death of this process.
+// Begin starts a round, which lasts until Close or the death of this process.
 func Begin(home string, now func() time.Time) (*Round, error) {
 	lock, err := filelock.Try(filepath.Join(home, "locks", "schedule"), filelock.Exclusive)
 	if errors.Is(err, filelock.ErrHeld) {
@@ -110,8 +110,8 @@ func (r *Round) Succeeded(chore string) error {
 	return r.save()
 }
 
-// End lets the next round begin.
-func (r *Round) End() error { return r.lock.Close() }
+// Close lets the next round begin.
+func (r *Round) Close() error { return r.lock.Close() }
 
 func (r *Round) save() error {
 	data, err := json.Marshal(r.history)

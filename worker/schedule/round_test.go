@@ -29,8 +29,8 @@ func TestRoundsNeverOverlap(t *testing.T) {
 	if last := ReadHistory(home).LastRound; !last.Equal(noon) {
 		t.Errorf("the last round reads %v", last)
 	}
-	_ = first.End()
-	_ = begin(t, home, noon).End()
+	_ = first.Close()
+	_ = begin(t, home, noon).Close()
 }
 
 func TestAChoreThatKeepsFailingRestsEverLonger(t *testing.T) {
@@ -42,7 +42,7 @@ func TestAChoreThatKeepsFailingRestsEverLonger(t *testing.T) {
 			tries = append(tries, elapsed.Hours())
 			_ = round.Tried("chore", "key")
 		}
-		_ = round.End()
+		_ = round.Close()
 	}
 	if want := []float64{0, 0.5, 1, 2, 4, 8, 16, 32, 56}; !slices.Equal(tries, want) {
 		t.Errorf("tried at hours %v, want %v", tries, want)
@@ -52,9 +52,9 @@ func TestAChoreThatKeepsFailingRestsEverLonger(t *testing.T) {
 	if early.Resting("chore") {
 		t.Error("a clock that was set back prolonged the rest")
 	}
-	_ = early.End()
+	_ = early.Close()
 	round := begin(t, home, start.Add(60*time.Hour))
-	defer round.End()
+	defer round.Close()
 	if _ = round.Succeeded("chore"); round.Resting("chore") || len(ReadHistory(home).Failures) > 0 {
 		t.Error("a success left failures behind")
 	}
