@@ -16,7 +16,7 @@ func (s *Service) finder(request Request) sources.Finder {
 
 // needsDiscovery reports whether a target can't be settled from the catalog alone.
 func (s *Service) needsDiscovery(ctx context.Context, request Request, target string, in Setting) (bool, error) {
-	if !isSource(target) {
+	if !isSource(target) || s.parcel.defines(target) {
 		return false, nil
 	}
 	spec, known, err := s.preparedFrom(ctx, request, target, in.Project)

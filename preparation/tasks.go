@@ -138,6 +138,8 @@ func (s *Service) taskWithNotes(ctx context.Context, request Request, target str
 		again: func(flags ...string) string { return request.commandLine(target, flags) },
 	}
 	switch {
+	case s.parcel.defines(target):
+		err = s.wantCarried(ctx, &task, request, target)
 	case !sources.IsSpec(target):
 		task.Current, err = s.Catalog.Lookup(ctx, in.Project, target)
 		task.Wanted = task.Current
