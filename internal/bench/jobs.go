@@ -66,8 +66,7 @@ func (b *bench) workerMemory() {
 
 // peakOfWorker prepares the fixture server with one option, and watches the worker until it is gone.
 func (b *bench) peakOfWorker(name, option string) (peak float64) {
-	definition := mcpprep.Definition{Command: "node", Args: []string{testkit.Testdata("servers/fixture.js"), option}}
-	run(b.mcpprep("add", name, "--definition", string(must(json.Marshal(definition)))))
+	b.addFixture(name, option)
 	var job mcpprep.Job
 	check(json.Unmarshal(run(b.mcpprep("prepare", name, "--background", "--json")), &job))
 	for now := peakMiB(job.PID); now > 0; now = peakMiB(job.PID) {
@@ -75,4 +74,9 @@ func (b *bench) peakOfWorker(name, option string) (peak float64) {
 		time.Sleep(2 * time.Millisecond)
 	}
 	return peak
+}
+
+func (b *bench) addFixture(name string, options ...string) {
+	definition := mcpprep.Definition{Command: "node", Args: append([]string{testkit.Testdata("servers/fixture.js")}, options...)}
+	run(b.mcpprep("add", name, "--definition", string(must(json.Marshal(definition)))))
 }
