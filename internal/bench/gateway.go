@@ -31,30 +31,39 @@ func init() {
 	suites["gateway-calls"] = gatewayCalls
 }
 
+// offline runs a command with no network, so that no server calls home. That
+// spares npx its round trips to the registry, and so flatters it.
+func (b *bench) offline(program string, args ...string) *exec.Cmd {
+	return b.command("unshare", append([]string{"--map-root-user", "--net", program}, args...)...)
+}
+
 func gatewayStart(b *bench) {
-	prepare := []string{"prepare"}
+	b.env = append(b.env, "npm_config_ignore_scripts=true")
+	install := []string{"prepare", "--no-probe"}
 	for _, name := range []string{"SLACK_BOT_TOKEN", "SLACK_TEAM_ID", "BRAVE_API_KEY"} {
-		b.env, prepare = append(b.env, name+"=placeholder"), append(prepare, "--env", name)
+		b.env, install = append(b.env, name+"=placeholder"), append(install, "--env", name)
 	}
 	for _, server := range tenServers {
-		prepare = append(prepare, "npm:"+server)
+		install = append(install, "npm:"+server)
+		run(b.command("npx", "-y", "--package", server, "--call", "true")) // warms its cache
 	}
-	run(b.mcpprep(prepare...))
+	run(b.mcpprep(install...))
+	run(b.offline(b.binary, "prepare", "--all"))
+
 	// A client starts all its servers at once, and has its list when the last has answered.
 	viaNpx := func() time.Duration {
 		times := make([]time.Duration, len(tenServers))
 		var starting sync.WaitGroup
 		for i, server := range tenServers {
-			starting.Go(func() { times[i] = untilTools(b.command("npx", "-y", server)) })
+			starting.Go(func() { times[i] = untilTools(b.offline("npx", "-y", "--offline", server)) })
 		}
 		starting.Wait()
 		return slices.Max(times)
 	}
-	viaNpx() // warms its cache
-	times := medians(3, func() time.Duration { return untilTools(b.mcpprep("serve")) }, viaNpx)
-	timeRow("`serve` to the tools of ten servers", times[0], "warm `npx -y`, side by side", times[1], "0.01")
+	times := medians(3, func() time.Duration { return untilTools(b.offline(b.binary, "serve")) }, viaNpx)
+	timeRow("`serve` to the tools of ten servers", times[0], "warm `npx -y --offline`, side by side", times[1], "0.01")
 
-	gateway, memory := dialPeer(b.mcpprep("serve")), dialPeer(b.mcpprep("run", "memory"))
+	gateway, memory := dialPeer(b.offline(b.binary, "serve")), dialPeer(b.offline(b.binary, "run", "memory"))
 	defer gateway.close()
 	defer memory.close()
 	gateway.ask("tools/list", "{}", 1)

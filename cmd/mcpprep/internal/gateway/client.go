@@ -17,7 +17,7 @@ const (
 	resourcesChanged = "notifications/resources/list_changed"
 )
 
-var logLevels = []mcp.LoggingLevel{"debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"}
+var logLevels = []string{"debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"}
 
 // client is one MCP session with the gateway.
 type client struct {
@@ -29,7 +29,7 @@ type client struct {
 
 	// The gateway's mu guards the rest.
 
-	logLevel mcp.LoggingLevel
+	logLevel string
 	// unannounced holds the methods that wait in changes.
 	unannounced map[string]bool
 }
@@ -103,11 +103,11 @@ func (c *client) supports(method string) bool {
 	return false
 }
 
-func (c *client) wantsLog(level mcp.LoggingLevel) bool {
+func (c *client) wantsLog(level string) bool {
 	return slices.Index(logLevels, level) >= slices.Index(logLevels, c.logLevel)
 }
 
-func (g *Gateway) setLogLevel(from *client, level mcp.LoggingLevel) (json.RawMessage, error) {
+func (g *Gateway) setLogLevel(from *client, level string) (json.RawMessage, error) {
 	if !slices.Contains(logLevels, level) {
 		return nil, fault.New(fault.Invalid, "invalid-level", "the log level must be one of %q", logLevels)
 	}

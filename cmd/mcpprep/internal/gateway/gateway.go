@@ -129,7 +129,7 @@ func (g *Gateway) newFront() *mcp.Server {
 			Prompts:     &mcp.PromptCapabilities{ListChanged: true},
 			Resources:   &mcp.ResourceCapabilities{ListChanged: true, Subscribe: true},
 			Completions: &mcp.CompletionCapabilities{},
-			Logging:     &mcp.LoggingCapabilities{},
+			Logging:     &mcp.LoggingCapabilities{}, //nolint:staticcheck // current in these revisions
 		},
 	})
 	front.AddSendingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
@@ -182,9 +182,9 @@ func (g *Gateway) answer(ctx context.Context, from *client, params mcp.Params) (
 		return g.subscribe(ctx, from, params.URI)
 	case *mcp.UnsubscribeParams:
 		return g.unsubscribe(ctx, from, params.URI)
-	case *mcp.SetLoggingLevelParams:
-		return g.setLogLevel(from, params.Level)
-	case *mcp.RootsListChangedParams:
+	case *mcp.SetLoggingLevelParams: //nolint:staticcheck // current in the revisions that the gateway speaks
+		return g.setLogLevel(from, string(params.Level))
+	case *mcp.RootsListChangedParams: //nolint:staticcheck // likewise
 		g.passOnRootsChanged()
 	}
 	return nil, nil

@@ -3,8 +3,6 @@ package gateway
 import (
 	"context"
 	"encoding/json"
-
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
 func (c *connection) onNotification(method string, params json.RawMessage) {
@@ -41,7 +39,7 @@ func (c *connection) relay(method string, members object, params json.RawMessage
 			return call.client.post(call.ctx, &call.outbox, method, encode(members))
 		}
 	case "notifications/message":
-		level := mcp.LoggingLevel(members.text("level"))
+		level := members.text("level")
 		return c.publish(method, params, func(to *client) bool { return to.wantsLog(level) })
 	case "notifications/elicitation/complete":
 		return c.publish(method, params, func(to *client) bool { return to.supports("elicitation/create") })
