@@ -101,6 +101,8 @@ func index(b *bench) {
 		dir, graph := newProject(), must(os.MkdirTemp(b.dir, "graph"))
 		vg := func(args []string) *exec.Cmd {
 			command := b.command(line.Command, line.Args[:serveAt]...)
+			// Linux shares a busy CPU out by session, and mcpprep's children each have their own.
+			command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 			for _, arg := range args {
 				command.Args = append(command.Args, strings.NewReplacer("${project}", dir, "${index}", graph).Replace(arg))
 			}
