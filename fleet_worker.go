@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"log/slog"
 	"time"
 
@@ -122,6 +123,11 @@ func (m *Manager) pinForFollowers(ctx context.Context, request jobs.Request, job
 }
 
 func (m *Manager) refreshOnSchedule(ctx context.Context) error {
-	_, err := m.RefreshDue(ctx, DueRequest{})
+	started, err := m.RefreshDue(ctx, DueRequest{})
+	for _, job := range started {
+		if job.Error != nil {
+			err = errors.Join(err, fmt.Errorf("job %s: %w", job.ID, job.Error))
+		}
+	}
 	return err
 }

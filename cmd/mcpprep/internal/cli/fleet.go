@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
+	"github.com/redis/go-redis/v9"
 	"github.com/urfave/cli/v2"
 
 	"github.com/mcpprep/mcpprep"
@@ -66,6 +67,7 @@ func serveQueue(c *call) error {
 	if c.json {
 		options.Log = slog.New(slog.NewJSONHandler(c.stderr, nil))
 	}
+	redis.SetLogger(redisLog{options.Log})
 	// Installers and their scripts inherit this environment, and must not get the keys to the fleet.
 	_, _ = os.Unsetenv("MCPPREP_QUEUE_SECRET"), os.Unsetenv("MCPPREP_QUEUE")
 
@@ -78,6 +80,13 @@ func serveQueue(c *call) error {
 	return c.print(struct {
 		Host string `json:"host"`
 	}{options.Name}, func() {})
+}
+
+// redisLog keeps the client library, whose logger is global, from writing lines of its own form.
+type redisLog struct{ log *slog.Logger }
+
+func (l redisLog) Printf(ctx context.Context, format string, args ...any) {
+	l.log.DebugContext(ctx, fmt.Sprintf(format, args...))
 }
 
 func hostsCommand() *cli.Command {

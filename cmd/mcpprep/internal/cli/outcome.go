@@ -90,6 +90,9 @@ func (c *call) describeResult(result mcpprep.Result) {
 		if result.Summary != "" {
 			problem.Hint = strings.TrimSpace(result.Summary + ".\n" + problem.Hint)
 		}
+		if result.Host != "" && strings.Contains(problem.Hint, "mcpprep ") {
+			problem.Hint += "\nThat is for " + result.Host + ": run it there, or add --on."
+		}
 		explain(c.stderr, "✗ "+subject+": ", &problem)
 	case result.Outcome == "published":
 		c.say("✓ %s  %s", subject, result.Summary)
