@@ -4,6 +4,7 @@ package redisserver
 import (
 	"bufio"
 	"net"
+	"os"
 	"os/exec"
 	"strconv"
 	"strings"
@@ -70,7 +71,7 @@ func (s *Server) Kill() {
 func (s *Server) Restart() {
 	s.Kill()
 	process := exec.Command("redis-server", s.args...)
-	process.Dir, process.Env = s.dir, []string{"HOME=" + s.dir}
+	process.Dir, process.Env = s.dir, []string{"HOME=" + s.dir, "PATH=" + os.Getenv("PATH")}
 	output, err := process.StdoutPipe()
 	if err == nil {
 		err = process.Start()
