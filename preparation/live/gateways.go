@@ -84,7 +84,22 @@ func (g Gateways) ids() (ids []string, err error) {
 	return ids, err
 }
 
-func (g Gateways) connector() Connector { return wire{gatewayName, g.exchange} }
+func (g Gateways) connector() Connector { return gatewayConnector{wire{gatewayName, g.exchange}} }
+
+type gatewayConnector struct{ wire }
+
+// Capabilities without a target are those of a gateway of this release.
+func (c gatewayConnector) Capabilities(ctx context.Context, request Request) (Capabilities, error) {
+	if len(decode(request.Target)) == 0 {
+		return gatewayCapabilities(), nil
+	}
+	return c.wire.Capabilities(ctx, request)
+}
+
+// A gateway's process belongs to its client, so only that can restart it.
+func gatewayCapabilities() Capabilities {
+	return Capabilities{Scopes: []Scope{ScopeServer, ScopeSession}, Reload: true}
+}
 
 func (g Gateways) exchange(ctx context.Context, request message) ([]byte, error) {
 	target, err := gatewayTarget(request.Request)

@@ -96,8 +96,7 @@ func act(ctx context.Context, request message, id string, gateway Gateway) (any,
 	}
 	switch request.Action {
 	case actionCapabilities:
-		// A gateway's process belongs to its client, so only that can restart it.
-		return Capabilities{Scopes: []Scope{ScopeServer, ScopeSession}, Reload: true}, nil
+		return gatewayCapabilities(), nil
 	case actionStatus:
 		return target.statusOf(ctx, id, gateway)
 	case actionReload:

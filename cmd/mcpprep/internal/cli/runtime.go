@@ -83,9 +83,8 @@ func onHost(do func(context.Context, hostCall) error) cli.ActionFunc {
 	})
 }
 
-// meansEveryGateway is false once anything narrows the request, so that a scope is never widened.
-func (h hostCall) meansEveryGateway() bool {
-	return h.String("connector") == "gateway" && !slices.ContainsFunc([]string{"target", "options", "scope"}, h.IsSet)
+func (h hostCall) namesNoGateway() bool {
+	return h.String("connector") == "gateway" && !h.IsSet("target") && !h.IsSet("options")
 }
 
 func runtimeCapabilities(ctx context.Context, h hostCall) error {
@@ -104,14 +103,17 @@ func runtimeCapabilities(ctx context.Context, h hostCall) error {
 }
 
 func runtimeStatus(ctx context.Context, h hostCall) error {
-	if h.meansEveryGateway() {
-		return h.showGateways(h.manager.Gateways(ctx))
+	if !h.namesNoGateway() {
+		return h.showHost(h.manager.RuntimeStatus(ctx, h.connector, h.request))
 	}
-	return h.showHost(h.manager.RuntimeStatus(ctx, h.connector, h.request))
+	if _, err := h.manager.RuntimeCapabilities(ctx, h.connector, h.request); err != nil {
+		return err
+	}
+	return h.showGateways(h.manager.Gateways(ctx))
 }
 
 func runtimeReload(ctx context.Context, h hostCall) error {
-	if !h.meansEveryGateway() {
+	if !h.namesNoGateway() || h.IsSet("scope") { // every gateway is wider than any scope
 		return h.showHost(h.manager.Reload(ctx, h.connector, h.request))
 	}
 	gateways, err := h.manager.ReloadGateways(ctx)
