@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/mcpprep/mcpprep/internal/fault"
 	"github.com/mcpprep/mcpprep/internal/strictjson"
 	"github.com/mcpprep/mcpprep/internal/text"
@@ -129,15 +131,15 @@ func (s *Server) SetDependencies(lock []byte) (err error) {
 	return err
 }
 
-// DependencyLock returns the installer's lock, or nil: the same bytes however the file was indented or its lines ended.
+// DependencyLock returns the installer's lock, or nil: the same bytes however the file was indented or its strings escaped.
 func (s Server) DependencyLock() ([]byte, error) {
 	if len(s.Dependencies) == 0 {
 		return nil, nil
 	}
 	if s.Dependencies[0] == '{' {
-		var lock bytes.Buffer
-		err := json.Indent(&lock, s.Dependencies, "", "  ")
-		return append(lock.Bytes(), '\n'), err
+		lock := jsontext.Value(s.Dependencies).Clone()
+		err := lock.Format(jsontext.WithIndent("  "))
+		return append(lock, '\n'), err
 	}
 	var lines []string
 	if err := json.Unmarshal(s.Dependencies, &lines); err != nil {
