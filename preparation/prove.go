@@ -1,7 +1,6 @@
 package preparation
 
 import (
-	"cmp"
 	"context"
 	"io"
 	"os"
@@ -142,5 +141,8 @@ func (c *Candidate) again(flags ...string) string {
 	if c.task.again != nil {
 		return c.task.again(flags...)
 	}
-	return Request{}.commandLine(cmp.Or(c.Entry.Spec, c.Entry.Name), flags)
+	if spec := exactSpec(c.Entry.Definition); spec != "" {
+		return Request{Name: c.Entry.Name}.commandLine(spec, flags)
+	}
+	return Request{}.commandLine(c.Entry.Name, flags)
 }

@@ -29,7 +29,9 @@ func (s *Service) Rollback(ctx context.Context, name, project, to string) (catal
 		}
 	}
 	_, now := s.Plan(ctx, current, project)
-	if now.Status.Runnable() && !then.Status.Runnable() && !(target.Definition.IsIndexed() && s.hasProof(target)) {
+	// An index server's indexes may all be in other projects.
+	usable := then.Status.Runnable() || target.Definition.IsIndexed() && s.hasProof(target)
+	if now.Status.Runnable() && !usable {
 		return catalog.Entry{}, cannotReturn(target, then)
 	}
 	return s.Catalog.Accept(ctx, catalog.Change{
@@ -40,9 +42,17 @@ func (s *Service) Rollback(ctx context.Context, name, project, to string) (catal
 
 func cannotReturn(target catalog.Entry, state State) error {
 	problem := fault.New(fault.NotPrepared, state.Error.Reason, "revision %s can't run: %s", digest.Short(target.Revision), state.Error.Message)
-	if recipe := target.Definition.Installation; recipe != nil && recipe.Source == "" && recipe.Type != "oci" && recipe.Version != "" {
-		spec := recipe.Type + ":" + recipe.Package + "@" + recipe.Version
+	if spec := exactSpec(target.Definition); spec != "" {
 		return problem.WithHint("Build it again with: %s", Request{Name: target.Name}.commandLine(spec, nil))
 	}
 	return problem.WithHint("Choose another with --to; mcpprep history %s lists them.", target.Name)
+}
+
+// exactSpec returns the spec of exactly the release that a definition installs, or "" if it has none.
+func exactSpec(definition catalog.Definition) string {
+	recipe := definition.Installation
+	if recipe == nil || recipe.Source != "" || recipe.Type == "oci" || recipe.Version == "" {
+		return ""
+	}
+	return recipe.Type + ":" + recipe.Package + "@" + recipe.Version
 }
