@@ -20,6 +20,10 @@ tasks:
     desc: Measure mcpprep beside its peers; name suites after --
     cmd: bash -c '. .ci/programs && go run ./internal/bench "$@"' bench {{.CLI_ARGS}}
 
+  soak:
+    desc: Crash at every step, contend under the race detector, and fuzz
+    cmd: .ci/soak
+
   reference:
     desc: Rewrite docs/commands.md from the commands themselves
     cmd: go run ./cmd/mcpprep __manual > docs/commands.md

@@ -18,8 +18,6 @@ type AdoptRequest struct {
 	Wait func(ctx context.Context, key string) (Job, error)
 }
 
-func init() { kinds["adopt"] = handle((*Manager).adopt) }
-
 // Adopt prepares the servers that the entries start, in one job, and rewrites each
 // entry whose probe passed. If the wait ends early, no entry is rewritten; the job
 // goes on, and the next Adopt finds its servers ready.

@@ -41,8 +41,6 @@ type DiscoverRequest struct {
 	SourceOptions
 }
 
-func init() { kinds["discover"] = handle((*Manager).discover) }
-
 func (m *Manager) finder(options SourceOptions) sources.Finder {
 	return sources.Finder{Store: m.service.Store, Registry: options.Registry, TokenEnv: options.TokenEnv}
 }

@@ -43,7 +43,7 @@ func (m *Manager) ServeQueue(ctx context.Context, options WorkerOptions) error {
 	}
 	defer queue.Close()
 	handlers := map[string]worker.Handler{}
-	for kind := range kinds {
+	for kind := range kinds() {
 		handlers[kind] = func(ctx context.Context, run *worker.Run) error { return m.host(ctx, kind, run) }
 	}
 	return queue.Serve(ctx, fleet.Member{
@@ -70,7 +70,7 @@ func (m *Manager) host(ctx context.Context, kind string, run *worker.Run) (err e
 	if kind == "prepare" && len(given.Parcel.Pins) == 0 && guest.settle(ctx, run, given) {
 		return nil
 	}
-	return kinds[kind](&guest, ctx, run)
+	return kinds()[kind](&guest, ctx, run)
 }
 
 // settle answers a prepare that has nothing to do as cheaply as a local one is answered.

@@ -16,8 +16,6 @@ type (
 	SyncRequest = preparation.SyncRequest
 )
 
-func init() { kinds["sync"] = handle((*Manager).sync) }
-
 // Lock records prepared servers in a project's mcpprep.lock.
 func (m *Manager) Lock(ctx context.Context, request LockRequest, project Project) (Locked, error) {
 	dir, err := m.service.FindProject(project)

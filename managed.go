@@ -28,8 +28,6 @@ type (
 	InstallRequest = updates.InstallRequest
 )
 
-func init() { kinds["install"] = handle((*Manager).installManaged) }
-
 // Ensure reconciles the catalog with a publisher's definition. It installs
 // nothing, and repeating it changes nothing, so a program can call it at each start.
 func (m *Manager) Ensure(ctx context.Context, offer Offer) (Ensured, error) {

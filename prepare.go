@@ -14,11 +14,6 @@ type (
 	RefreshRequest = preparation.RefreshRequest
 )
 
-func init() {
-	kinds["prepare"] = handle((*Manager).prepare)
-	kinds["refresh"] = handle((*Manager).refresh)
-}
-
 // Prepare submits a job that makes servers ready, and returns without waiting for it.
 func (m *Manager) Prepare(ctx context.Context, request PrepareRequest, options JobOptions) (Job, error) {
 	checked, err := request.Checked()

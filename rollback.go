@@ -8,8 +8,6 @@ import (
 	"github.com/mcpprep/mcpprep/worker"
 )
 
-func init() { kinds["rollback"] = handle((*Manager).rollbackJob) }
-
 type rollbackRequest struct {
 	Name string `json:"name"`
 	To   string `json:"to,omitempty"`

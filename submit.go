@@ -37,11 +37,23 @@ func WorkerMain() {
 }
 
 // kinds maps each kind of job to its work.
-var kinds = map[string]func(*Manager, context.Context, *worker.Run) error{}
+func kinds() map[string]func(*Manager, context.Context, *worker.Run) error {
+	return map[string]func(*Manager, context.Context, *worker.Run) error{
+		"prepare":  handle((*Manager).prepare),
+		"refresh":  handle((*Manager).refresh),
+		"update":   handle((*Manager).update),
+		"approve":  handle((*Manager).approve),
+		"rollback": handle((*Manager).rollbackJob),
+		"sync":     handle((*Manager).sync),
+		"discover": handle((*Manager).discover),
+		"adopt":    handle((*Manager).adopt),
+		"install":  handle((*Manager).installManaged),
+	}
+}
 
 func (m *Manager) handlers() map[string]worker.Handler {
 	handlers := map[string]worker.Handler{}
-	for kind, work := range kinds {
+	for kind, work := range kinds() {
 		handlers[kind] = func(ctx context.Context, run *worker.Run) error { return work(m, ctx, run) }
 	}
 	return handlers

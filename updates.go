@@ -26,11 +26,6 @@ type (
 	UpdateNote = tracking.Note
 )
 
-func init() {
-	kinds["update"] = handle((*Manager).update)
-	kinds["approve"] = handle((*Manager).approve)
-}
-
 // Update submits a job that looks for newer releases and, unless it only checks, switches to those that pass their probe.
 func (m *Manager) Update(ctx context.Context, request UpdateRequest, options JobOptions) (Job, error) {
 	settled := func(in preparation.Setting) ([]preparation.Outcome, bool, error) {

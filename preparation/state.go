@@ -63,8 +63,8 @@ type State struct {
 	Update *tracking.Note `json:"update,omitempty"`
 }
 
-// NoteUpdates fills in Update for each of a survey's states.
-func (s *Service) NoteUpdates(ctx context.Context, survey Survey) error {
+// noteUpdates fills in Update for each of a survey's states.
+func (s *Service) noteUpdates(ctx context.Context, survey Survey) error {
 	servers, err := s.Catalog.AllTracked(ctx)
 	notes := make(map[[2]string]*tracking.Note, len(servers))
 	for _, server := range servers {

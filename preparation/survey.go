@@ -63,7 +63,7 @@ func (s *Service) Survey(ctx context.Context, names []string, project string, de
 	if err := group.Wait(); err != nil || depth == Glance {
 		return survey, err
 	}
-	return survey, s.NoteUpdates(ctx, survey)
+	return survey, s.noteUpdates(ctx, survey)
 }
 
 // Enabled returns the survey without its disabled servers.

@@ -95,7 +95,7 @@ func (s *Service) Synced(ctx context.Context, order SyncOrder, project string) (
 		return nil, false, err
 	}
 	for _, task := range tasks {
-		outcome, unchanged := s.Unchanged(ctx, task)
+		outcome, unchanged := s.unchanged(ctx, task)
 		published, _ := s.Manifests.Read(manifest.KeyOf(task.Wanted, project))
 		if !unchanged || toolsDiffer(order.File.Servers[task.Wanted.Name], published) {
 			return nil, false, nil

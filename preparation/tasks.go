@@ -82,7 +82,7 @@ func (s *Service) Settled(ctx context.Context, request Request, in Setting) (out
 		tasks = append(tasks, task)
 	}
 	for _, task := range tasks {
-		outcome, ready := s.Unchanged(ctx, task)
+		outcome, ready := s.unchanged(ctx, task)
 		if !ready {
 			return nil, false, nil
 		}
@@ -91,8 +91,8 @@ func (s *Service) Settled(ctx context.Context, request Request, in Setting) (out
 	return outcomes, len(outcomes) == len(targets) && !request.Shared, nil
 }
 
-// Unchanged returns a task's outcome if it has nothing to do. It writes nothing.
-func (s *Service) Unchanged(ctx context.Context, task Task) (Outcome, bool) {
+// unchanged returns a task's outcome if it has nothing to do. It writes nothing.
+func (s *Service) unchanged(ctx context.Context, task Task) (Outcome, bool) {
 	current := task.Current
 	if task.Wanted.Definition.Revision() != current.Revision || task.Wanted.Spec != "" && task.Wanted.Spec != current.Spec {
 		return Outcome{}, false

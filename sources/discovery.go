@@ -12,7 +12,7 @@ import (
 	"github.com/mcpprep/mcpprep/internal/fault"
 	"github.com/mcpprep/mcpprep/internal/text"
 	"github.com/mcpprep/mcpprep/sources/catalog"
-	"github.com/mcpprep/mcpprep/sources/formats"
+	"github.com/mcpprep/mcpprep/sources/internal/formats"
 )
 
 const (

@@ -126,7 +126,7 @@ func (c Checker) recapture(ctx context.Context, server catalog.Tracked) (*Candid
 // day still gets updated. Without one, it says what is in the way.
 func (c Checker) Unattended(ctx context.Context, found Finding) (candidate *Candidate, obstacle string) {
 	tracking, now := found.Server.Tracking, c.Now()
-	if obstacle = Obstacle(tracking, found.Newest.Release, now); obstacle == "" {
+	if obstacle = obstacleTo(tracking, found.Newest.Release, now); obstacle == "" {
 		return found.Newest, ""
 	}
 	if tracking.RolledBack || !tooYoung(tracking, found.Newest.Release, now) || found.Server.Definition.Installation.Source != "" {
@@ -134,7 +134,7 @@ func (c Checker) Unattended(ctx context.Context, found Finding) (candidate *Cand
 	}
 	// Not every ecosystem can look back in time. Those simply wait.
 	older, _ := c.find(ctx, found.Server, Range(found.Server), now.Add(-tracking.MinAge()).UTC().Format(time.RFC3339))
-	if older == nil || older.Release.Published.IsZero() || Obstacle(tracking, older.Release, now) != "" {
+	if older == nil || older.Release.Published.IsZero() || obstacleTo(tracking, older.Release, now) != "" {
 		return nil, obstacle
 	}
 	return older, ""

@@ -31,7 +31,7 @@ func NoteOf(server catalog.Tracked, now time.Time) *Note {
 		note.Available = t.Newer.Version
 	}
 	if t.Newer != nil && t.Mode == catalog.Auto {
-		note.Waiting = Obstacle(t, *t.Newer, now)
+		note.Waiting = obstacleTo(t, *t.Newer, now)
 	}
 	if server.NeedsReview {
 		note.Review = server.Publisher + "/" + server.Server

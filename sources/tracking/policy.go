@@ -84,8 +84,8 @@ func askedFor(entry catalog.Entry) (installations.Recipe, bool) {
 	return spec.Recipe()
 }
 
-// Obstacle says why auto must leave a release alone for now, or returns "".
-func Obstacle(tracking catalog.Tracking, release catalog.Release, now time.Time) string {
+// obstacleTo says why auto must leave a release alone for now, or returns "".
+func obstacleTo(tracking catalog.Tracking, release catalog.Release, now time.Time) string {
 	switch {
 	case tracking.RolledBack:
 		return "the rollback holds until you update"

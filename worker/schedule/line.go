@@ -17,8 +17,8 @@ import (
 	"github.com/mcpprep/mcpprep/internal/process"
 )
 
-// DefaultCron is the schedule when none is given.
-const DefaultCron = "*/15 * * * *"
+// defaultCron is the schedule when none is given.
+const defaultCron = "*/15 * * * *"
 
 // maxLine keeps below the 1,000 bytes that Vixie cron and its heirs read of a command.
 const maxLine = 990
@@ -35,7 +35,7 @@ type Entry struct {
 // Line returns the entry as a crontab line. Its command means the same to cron as
 // it does to sh. Where PATH makes it too long, PATH's longest directories are left out.
 func (e Entry) Line() (string, error) {
-	when, err := parseCron(cmp.Or(e.Cron, DefaultCron))
+	when, err := parseCron(cmp.Or(e.Cron, defaultCron))
 	if err != nil {
 		return "", err
 	}
@@ -103,7 +103,7 @@ func parseCron(spec string) (string, error) {
 	when := strings.Join(fields, " ")
 	invalid := func(cause any) error {
 		return fault.New(fault.Invalid, "invalid-cron", "%q is not a cron expression: %v", spec, cause).
-			WithHint("Give minute, hour, day, month and weekday, as in %q, or a word such as @hourly.", DefaultCron)
+			WithHint("Give minute, hour, day, month and weekday, as in %q, or a word such as @hourly.", defaultCron)
 	}
 	if !regexp.MustCompile(cronSyntax).MatchString(when) {
 		return "", invalid("it needs five fields of numbers, names, ranges and steps")

@@ -76,7 +76,7 @@ func TestWhatALineCannotHold(t *testing.T) {
 		t.Fatal(err)
 	}
 	line, err := Entry{Program: "/bin/mcpprep", Home: "/h", Env: []string{"PATH=" + long + ":/usr/bin"}}.Line()
-	if err != nil || !strings.HasPrefix(line, DefaultCron+" PATH=/usr/bin /bin/mcpprep ") {
+	if err != nil || !strings.HasPrefix(line, defaultCron+" PATH=/usr/bin /bin/mcpprep ") {
 		t.Errorf("a long PATH gave %s, %v", line, err)
 	}
 	for _, home := range []string{long, "/two\nlines"} {

@@ -13,11 +13,6 @@ import (
 	"github.com/mcpprep/mcpprep/internal/text"
 )
 
-func init() {
-	register(serversGroup, catalogCommand, showCommand, addCommand, configureCommand)
-	register(updatesGroup, historyCommand)
-}
-
 func catalogCommand() *cli.Command {
 	return &cli.Command{Name: "catalog", Usage: "list the definitions", Flags: projectFlags(), Action: action(listCatalog)}
 }

@@ -12,11 +12,6 @@ import (
 	"github.com/mcpprep/mcpprep/internal/fault"
 )
 
-func init() {
-	register(everyday, connectCommand, adoptCommand)
-	register(clientsGroup, disconnectCommand)
-}
-
 func connectCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "connect",

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,55 +8,28 @@ import (
 	"github.com/urfave/cli/v2"
 )
 
-// group is a heading in the help.
-type group int
-
-const (
-	everyday group = iota
-	jobsGroup
-	serversGroup
-	updatesGroup
-	sourcesGroup
-	clientsGroup
-	teamsGroup
-	gatewayGroup
-	upkeepGroup
-)
-
-var headings = [...]string{
-	everyday:     "Start here",
-	jobsGroup:    "Jobs",
-	serversGroup: "Servers",
-	updatesGroup: "Updates",
-	sourcesGroup: "Finding servers",
-	clientsGroup: "Clients",
-	teamsGroup:   "Teams and fleets",
-	gatewayGroup: "Gateway and remote servers",
-	upkeepGroup:  "Upkeep",
-}
-
-type registration struct {
-	group group
-	build func() *cli.Command
-}
-
-var registered []registration
-
-func register(g group, builders ...func() *cli.Command) {
-	for _, build := range builders {
-		registered = append(registered, registration{g, build})
-	}
-}
-
+// allCommands returns the commands under their headings, in the help's order.
 func allCommands() []*cli.Command {
-	slices.SortStableFunc(registered, func(a, b registration) int { return cmp.Compare(a.group, b.group) })
-	var commands []*cli.Command
-	for _, entry := range registered {
-		command := entry.build()
-		command.Category = headings[entry.group]
-		commands = append(commands, command)
+	under := func(heading string, commands ...*cli.Command) []*cli.Command {
+		for _, command := range commands {
+			command.Category = heading
+		}
+		return commands
 	}
-	return commands
+	return slices.Concat(
+		under("Start here", prepareCommand(), runCommand(), statusCommand(), connectCommand(), adoptCommand()),
+		under("Jobs", jobCommand(), jobsCommand()),
+		under("Using a server", toolsCommand(), callCommand(), readmeCommand(), resolveCommand(), inspectCommand()),
+		under("Definitions", catalogCommand(), showCommand(), addCommand(), configureCommand(),
+			enableCommand(), disableCommand(), profileCommand(), managedCommand()),
+		under("Updates", updateCommand(), approveCommand(), trackCommand(), historyCommand(), rollbackCommand(),
+			refreshCommand(), scheduleCommand()),
+		under("Finding servers", searchCommand(), discoverCommand(), importCommand(), artifactCommand()),
+		under("Teams and fleets", lockCommand(), syncCommand(), workerCommand(), hostsCommand()),
+		under("Gateway and remote servers", serveCommand(), runtimeCommand(), loginCommand(), logoutCommand()),
+		under("Upkeep", doctorCommand(), verifyCommand(), infoCommand(), gcCommand(), disconnectCommand(), removeCommand(),
+			completionCommand(), completeCommand(), manualCommand()),
+	)
 }
 
 const appHelp = `mcpprep: {{.Usage}}

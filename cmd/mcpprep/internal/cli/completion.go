@@ -9,8 +9,6 @@ import (
 	"github.com/mcpprep/mcpprep"
 )
 
-func init() { register(upkeepGroup, completionCommand, completeCommand) }
-
 // Each script hands the words typed so far to __complete, and falls back on file names.
 // The library's own completion is not used: pressing Tab after "--" would run the command.
 const (

@@ -13,8 +13,6 @@ import (
 	"github.com/mcpprep/mcpprep/internal/text"
 )
 
-func init() { register(sourcesGroup, searchCommand, discoverCommand, importCommand, artifactCommand) }
-
 // sourceFlags are for commands that may reach a source.
 func sourceFlags() []cli.Flag {
 	return []cli.Flag{

@@ -14,8 +14,6 @@ import (
 	"github.com/mcpprep/mcpprep"
 )
 
-func init() { register(upkeepGroup, doctorCommand, verifyCommand, infoCommand) }
-
 func doctorCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "doctor",

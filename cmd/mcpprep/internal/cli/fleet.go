@@ -15,8 +15,6 @@ import (
 	"github.com/mcpprep/mcpprep"
 )
 
-func init() { register(teamsGroup, workerCommand, hostsCommand) }
-
 // queueFlag leaves $MCPPREP_QUEUE to the Manager, so that no help text can show its password.
 func queueFlag() cli.Flag {
 	return &cli.StringFlag{Name: "queue", Usage: "the fleet's Redis is at `URL` (default: $MCPPREP_QUEUE)"}

@@ -14,8 +14,6 @@ import (
 	"github.com/mcpprep/mcpprep/internal/fault"
 )
 
-func init() { register(jobsGroup, jobCommand, jobsCommand) }
-
 func jobCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "job",

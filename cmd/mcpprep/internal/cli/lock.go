@@ -12,8 +12,6 @@ import (
 	"github.com/mcpprep/mcpprep"
 )
 
-func init() { register(teamsGroup, lockCommand, syncCommand) }
-
 func lockCommand() *cli.Command {
 	return &cli.Command{
 		Name:        "lock",

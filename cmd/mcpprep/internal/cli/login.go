@@ -14,8 +14,6 @@ import (
 	"github.com/mcpprep/mcpprep"
 )
 
-func init() { register(gatewayGroup, loginCommand, logoutCommand) }
-
 func loginCommand() *cli.Command {
 	return &cli.Command{
 		Name:        "login",

@@ -13,8 +13,6 @@ import (
 	"github.com/mcpprep/mcpprep/internal/fault"
 )
 
-func init() { register(updatesGroup, managedCommand) }
-
 func managedCommand() *cli.Command {
 	offerFlags := func() []cli.Flag {
 		return []cli.Flag{

@@ -62,7 +62,7 @@ func (c *call) describeJob(job mcpprep.Job) {
 	switch {
 	case job.Error != nil && !job.Error.Uncertain && !c.Bool("log"):
 		c.warn("  Full log: %s", jobCommandLine(job.ID, "--log"))
-	case job.Kind == "prepare" && job.Owner == "" && job.Status == "completed" && len(job.Results) == 1 && job.Results[0].Outcome == "published":
+	case job.Kind == "prepare" && job.Owner == "" && job.Status == "completed" && len(job.Results) == 1 && job.Results[0].Outcome == "published" && !c.Bool("no-probe"):
 		c.say("Start it with: mcpprep run %s", job.Results[0].Name)
 	}
 }

@@ -9,8 +9,6 @@ import (
 	"github.com/mcpprep/mcpprep/internal/strictjson"
 )
 
-func init() { register(everyday, prepareCommand) }
-
 func prepareCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "prepare",

@@ -9,8 +9,6 @@ import (
 	"github.com/mcpprep/mcpprep/internal/strictjson"
 )
 
-func init() { register(serversGroup, enableCommand, disableCommand, profileCommand) }
-
 func enableCommand() *cli.Command { return switchCommand("enable", "offer a server again", true) }
 
 func disableCommand() *cli.Command {

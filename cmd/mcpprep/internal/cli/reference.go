@@ -10,8 +10,6 @@ import (
 	"github.com/urfave/cli/v2"
 )
 
-func init() { register(upkeepGroup, manualCommand) }
-
 //go:embed reference.md
 var referenceOpening string
 

@@ -12,8 +12,6 @@ import (
 	"github.com/mcpprep/mcpprep/internal/fault"
 )
 
-func init() { register(updatesGroup, refreshCommand) }
-
 func refreshCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "refresh",

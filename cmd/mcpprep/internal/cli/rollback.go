@@ -9,8 +9,6 @@ import (
 	"github.com/mcpprep/mcpprep/internal/digest"
 )
 
-func init() { register(updatesGroup, rollbackCommand) }
-
 func rollbackCommand() *cli.Command {
 	return &cli.Command{
 		Name:        "rollback",

@@ -10,11 +10,6 @@ import (
 	"github.com/mcpprep/mcpprep/internal/text"
 )
 
-func init() {
-	register(everyday, runCommand)
-	register(serversGroup, toolsCommand, callCommand)
-}
-
 func runCommand() *cli.Command {
 	return &cli.Command{
 		Name:        "run",

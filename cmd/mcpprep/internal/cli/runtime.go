@@ -12,8 +12,6 @@ import (
 	"github.com/mcpprep/mcpprep/internal/fault"
 )
 
-func init() { register(gatewayGroup, runtimeCommand) }
-
 func runtimeCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "runtime",

@@ -8,8 +8,6 @@ import (
 	"github.com/mcpprep/mcpprep"
 )
 
-func init() { register(updatesGroup, scheduleCommand) }
-
 func scheduleCommand() *cli.Command {
 	cronFlag := func() []cli.Flag {
 		return []cli.Flag{&cli.StringFlag{Name: "cron", Usage: "run at the times of the cron expression `SPEC`", DefaultText: "every 15 minutes"}}

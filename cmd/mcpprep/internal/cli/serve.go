@@ -22,8 +22,6 @@ import (
 
 const tokenVariable = "MCPPREP_GATEWAY_TOKEN"
 
-func init() { register(gatewayGroup, serveCommand) }
-
 func serveCommand() *cli.Command {
 	limits, web := gateway.Defaults(), gateway.HTTPDefaults()
 	return &cli.Command{

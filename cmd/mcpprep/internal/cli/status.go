@@ -12,11 +12,6 @@ import (
 	"github.com/mcpprep/mcpprep/internal/strictjson"
 )
 
-func init() {
-	register(everyday, statusCommand)
-	register(serversGroup, resolveCommand, inspectCommand)
-}
-
 func selectionFlags() []cli.Flag {
 	return append(projectFlags(),
 		&cli.StringFlag{Name: "servers", Usage: "a list of names, as `JSON`, @PATH or @- (default: all)"},

@@ -10,8 +10,6 @@ import (
 	"github.com/mcpprep/mcpprep/internal/text"
 )
 
-func init() { register(updatesGroup, updateCommand, approveCommand, trackCommand) }
-
 func updateCommand() *cli.Command {
 	return &cli.Command{
 		Name:        "update",

@@ -10,11 +10,6 @@ import (
 	"github.com/mcpprep/mcpprep"
 )
 
-func init() {
-	register(upkeepGroup, gcCommand)
-	register(serversGroup, removeCommand, readmeCommand)
-}
-
 func gcCommand() *cli.Command {
 	return &cli.Command{
 		Name:        "gc",
