@@ -34,11 +34,13 @@ func adopt(b *bench) {
 		dir = must(os.MkdirTemp(b.dir, "round"))
 		return dir, "npm_config_cache=" + filepath.Join(dir, "cache")
 	}
+	var adopted string
 	adopting := func() time.Duration {
 		dir, cache := cold()
+		adopted = filepath.Join(dir, "home")
 		file := filepath.Join(dir, "mcp.json")
 		check(os.WriteFile(file, config, 0o600))
-		command := b.mcpprep("adopt", "cursor", "--config", file, "--home", filepath.Join(dir, "home"))
+		command := b.mcpprep("adopt", "cursor", "--config", file, "--home", adopted)
 		command.Env = append(command.Env, cache)
 		return timed(command)
 	}
@@ -51,6 +53,16 @@ func adopt(b *bench) {
 		}
 		return total
 	}
-	times := medians(1, adopting, oneByOne)
+	syncing := func() time.Duration {
+		run(b.mcpprep("lock", "--home", adopted))
+		_, cache := cold()
+		command := b.mcpprep("sync")
+		command.Env = append(command.Env, cache)
+		return timed(command)
+	}
+	times := medians(1, adopting, oneByOne, syncing)
 	timeRow("Cold `adopt` of six servers, with their probes", times[0], "six `npm install`s in turn", times[1], "below 1")
+	timeRow("Cold `sync` of the same six", times[2], "six `npm install`s in turn", times[1], "below 1")
+	times = medians(31, b.timing("sync"), b.timing("--version"))
+	timeRow("`sync` of six with nothing to do", times[0], "`--version`", times[1], "5")
 }
