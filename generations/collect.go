@@ -72,7 +72,7 @@ func (s *Store) Claim(id string) (*Claim, error) {
 // Remove deletes the generation. Killed halfway, it leaves one that is plainly incomplete.
 func (c *Claim) Remove() error {
 	// Unlike writing the marker, this needs no room on the disk.
-	if err := ignoreMissing(os.Remove(filepath.Join(c.root, recordFile))); err != nil {
+	if err := ignoreMissing(remove(filepath.Join(c.root, recordFile))); err != nil {
 		return err
 	}
 	if err := atomicfile.SyncDir(c.root); err != nil {
@@ -90,7 +90,7 @@ func (c *Claim) Release() { _ = c.lock.Close() }
 
 // removeTree also removes the read-only directories that some installers make.
 func removeTree(root string) error {
-	if os.RemoveAll(root) == nil {
+	if removeAll(root) == nil {
 		return nil
 	}
 	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, _ error) error {
@@ -99,7 +99,7 @@ func removeTree(root string) error {
 		}
 		return nil
 	})
-	return os.RemoveAll(root)
+	return removeAll(root)
 }
 
 const keptDir = "kept"

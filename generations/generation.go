@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/mcpprep/mcpprep/internal/atomicfile"
+	"github.com/mcpprep/mcpprep/internal/crashpoint"
 	"github.com/mcpprep/mcpprep/internal/fault"
 	"github.com/mcpprep/mcpprep/internal/filelock"
 )
@@ -72,14 +73,14 @@ func (s *Store) Stage(ctx context.Context, label string) (*Lease, error) {
 }
 
 func (s *Store) furnish(ctx context.Context, id string) (*Lease, error) {
-	if err := os.WriteFile(s.path(generationsDir, id, leaseFile), nil, 0o644); err != nil {
+	if err := writeFile(s.path(generationsDir, id, leaseFile), nil, 0o644); err != nil {
 		return nil, err
 	}
 	lease, err := s.lock(ctx, id)
 	if err != nil {
 		return nil, err
 	}
-	if err = os.WriteFile(s.path(generationsDir, id, markerFile), nil, 0o644); err == nil {
+	if err = writeFile(s.path(generationsDir, id, markerFile), nil, 0o644); err == nil {
 		err = os.Mkdir(lease.Dir, 0o755)
 	}
 	if err != nil {
@@ -110,19 +111,19 @@ func (s *Store) Seal(ctx context.Context, staged *Lease, artifacts []string, det
 		return err
 	}
 	root := filepath.Dir(staged.Dir)
-	if err := os.WriteFile(filepath.Join(root, sealedList), formatListing(files), 0o444); err != nil {
+	if err := writeFile(filepath.Join(root, sealedList), formatListing(files), 0o444); err != nil {
 		return err
 	}
-	if err := os.WriteFile(filepath.Join(root, recordFile), record, 0o444); err != nil {
+	if err := writeFile(filepath.Join(root, recordFile), record, 0o444); err != nil {
 		return err
 	}
 	if err := s.openIfShared(root, s.path(artifactsDir), s.path(runtimesDir), s.path(modelsDir)); err != nil {
 		return err
 	}
-	if err := syncTree(root); err != nil {
+	if err := crashpoint.Around("sync-tree", func() error { return syncTree(root) }); err != nil {
 		return err
 	}
-	if err := os.Remove(filepath.Join(root, markerFile)); err != nil {
+	if err := remove(filepath.Join(root, markerFile)); err != nil {
 		return err
 	}
 	return atomicfile.SyncDir(root)

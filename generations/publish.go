@@ -53,7 +53,7 @@ func (s *Store) Manifests(prefix string) ([]string, error) {
 
 // Withdraw removes the manifest at key.
 func (s *Store) Withdraw(key string) error {
-	return ignoreMissing(os.Remove(s.path(manifestsDir, key)))
+	return ignoreMissing(remove(s.path(manifestsDir, key)))
 }
 
 // Remember makes a generation the one that Recall finds for identity, the digest of what built it.
@@ -71,7 +71,7 @@ func (s *Store) Recall(identity string) string {
 }
 
 // Forget undoes Remember, so that the next job builds afresh. The generation stays.
-func (s *Store) Forget(identity string) { _ = os.Remove(s.path(recipesDir, digest.Hex(identity))) }
+func (s *Store) Forget(identity string) { _ = remove(s.path(recipesDir, digest.Hex(identity))) }
 
 // Lock waits until nobody else works on subject, any text. Closing the file lets the next one in.
 func (s *Store) Lock(ctx context.Context, subject string) (*os.File, error) {

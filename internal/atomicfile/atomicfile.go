@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 
 	"github.com/google/renameio/v2"
+
+	"github.com/mcpprep/mcpprep/internal/crashpoint"
 )
 
 // Write replaces path with data, creating private parent directories as needed.
@@ -30,12 +32,16 @@ func Create(dir string, mode fs.FileMode, fill func(*os.File) (name string, err 
 	if err != nil {
 		return err
 	}
-	name, err := fill(pending.File)
+	var name string
+	err = crashpoint.Around("write", func() (err error) {
+		name, err = fill(pending.File)
+		return err
+	})
 	if err == nil {
-		err = pending.Sync()
+		err = crashpoint.Around("sync", pending.Sync)
 	}
 	if err == nil {
-		err = os.Rename(pending.Name(), filepath.Join(dir, name))
+		err = crashpoint.Around("rename", func() error { return os.Rename(pending.Name(), filepath.Join(dir, name)) })
 	}
 	if err != nil {
 		_ = pending.Cleanup()
@@ -67,5 +73,5 @@ func SyncDir(dir string) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(handle.Sync(), handle.Close())
+	return errors.Join(crashpoint.Around("sync-dir", handle.Sync), handle.Close())
 }

@@ -18,6 +18,7 @@ import (
 	codes "modernc.org/sqlite/lib"
 
 	"github.com/mcpprep/mcpprep/internal/atomicfile"
+	"github.com/mcpprep/mcpprep/internal/crashpoint"
 	"github.com/mcpprep/mcpprep/internal/fault"
 	"github.com/mcpprep/mcpprep/internal/filelock"
 )
@@ -70,7 +71,7 @@ func Transact(ctx context.Context, db *sql.DB, change func(*sql.Tx) error) error
 	tx, err := db.BeginTx(ctx, nil)
 	if err == nil {
 		if err = change(tx); err == nil {
-			err = tx.Commit()
+			err = crashpoint.Around("commit", tx.Commit)
 		}
 		_ = tx.Rollback()
 	}

@@ -1,0 +1,22 @@
+package generations
+
+import (
+	"io/fs"
+	"os"
+
+	"github.com/mcpprep/mcpprep/internal/crashpoint"
+)
+
+// The store changes the disk through these and atomicfile, so that the crash tests can stop it at each step.
+
+func writeFile(path string, data []byte, mode fs.FileMode) error {
+	return crashpoint.Around("write", func() error { return os.WriteFile(path, data, mode) })
+}
+
+func remove(path string) error {
+	return crashpoint.Around("remove", func() error { return os.Remove(path) })
+}
+
+func removeAll(root string) error {
+	return crashpoint.Around("remove-tree", func() error { return os.RemoveAll(root) })
+}

@@ -1,0 +1,6 @@
+//go:build !crashpoints
+
+package crashpoint
+
+// Around runs step.
+func Around(_ string, step func() error) error { return step() }
