@@ -50,35 +50,40 @@ func TestCrashes(t *testing.T) {
 		unharmed[op.name] = seen
 	}
 	random := rand.New(rand.NewPCG(*seed, 0))
-	modes := []string{"kill-before", "enospc", "eio", "kill-after"}
-	for i, mode := range modes {
+	for i, mode := range []string{"kill-before", "enospc", "eio", "random", "kill-after"} {
 		for j, op := range operations {
-			var mishaps []mishap
-			for step := range unharmed[op.name].steps {
-				mishaps = append(mishaps, mishap{mode: mode, step: step + 1})
-			}
-			if !*soak && (i+j)%2 == 0 {
+			if !*soak && (i+j)%3 != 0 {
 				continue
-			} else if !*soak {
-				mishaps = mishaps[random.IntN(len(mishaps)):][:1]
 			}
 			t.Run(mode+"/"+op.name, func(t *testing.T) {
-				struck := l.try(t, op, mishaps)
-				t.Logf("struck at %d of %d steps", struck, len(unharmed[op.name].steps))
-				if struck < len(mishaps) {
-					t.Errorf("%d steps were never reached", len(mishaps)-struck)
+				if mode == "random" {
+					l.killAtRandom(t, op, unharmed[op.name].took, random)
+				} else {
+					l.strikeEachStep(t, op, mode, len(unharmed[op.name].steps), random)
 				}
 			})
 		}
 	}
-	for _, op := range operations {
-		t.Run("random/"+op.name, func(t *testing.T) { l.killAtRandom(t, op, unharmed[op.name].took, random) })
+}
+
+func (l lab) strikeEachStep(t *testing.T, op operation, mode string, steps int, random *rand.Rand) {
+	mishaps := make([]mishap, steps)
+	for i, step := range random.Perm(steps) {
+		mishaps[i] = mishap{mode: mode, step: step + 1}
+	}
+	if !*soak {
+		mishaps = mishaps[:2]
+	}
+	struck := l.try(t, op, mishaps)
+	t.Logf("struck at %d of %d steps", struck, steps)
+	if struck < len(mishaps) {
+		t.Errorf("%d steps were never reached", len(mishaps)-struck)
 	}
 }
 
 // killAtRandom counts only the kills that found the command or its worker alive.
 func (l lab) killAtRandom(t *testing.T, op operation, within time.Duration, random *rand.Rand) {
-	wanted, struck, tried := 1, 0, 0
+	wanted, struck, tried := 2, 0, 0
 	if *soak {
 		wanted = 1000 / len(operations)
 	}
@@ -102,7 +107,7 @@ func TestTheHarnessNoticesBrokenInvariants(t *testing.T) {
 		{"rm home/jobs.db*; cp ../template/home/jobs.db* home", "not on record"},
 		{"cp ../template/home/catalog.db home", "the job completed, but"},
 		{": >" + clientConfig, "config is damaged"},
-		{"chmod -R u+w home; for f in home/generations/*/files/node_modules/notes/fixture.js; do echo >>$f; done", "needs repair"},
+		{"rm -r home/locks home/recipes; : >home/locks; rm home/generations/*/files.sum", "needs repair"},
 	} {
 		seen, err := m.suffer(rollback, mishap{})
 		sabotage := exec.Command("sh", "-ec", broken.script)

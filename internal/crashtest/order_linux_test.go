@@ -29,7 +29,7 @@ func TestSyncsComeInOrder(t *testing.T) {
 	must(t, err)
 	calls := readCalls(string(trace), m.path("home"))
 	must(t, checkOrder(calls))
-	for _, lost := range []string{"syncfs ", "sync .*/.pending", "sync /manifests/.*/notes$", "sync /generations/[^/]*$", "sync /catalog.db$"} {
+	for _, lost := range []string{"syncfs ", "sync .*/.pending", "sync /manifests/.*/notes$", "sync /generations/[^/]*$", "sync /catalog.db$", "sync $"} {
 		matches := regexp.MustCompile("^" + lost).MatchString
 		if checkOrder(slices.DeleteFunc(slices.Clone(calls), func(c call) bool { return matches(c.name + " " + c.path) })) == nil {
 			t.Errorf("the check passes without %q", lost)
@@ -51,6 +51,10 @@ func readCalls(trace, home string) (calls []call) {
 
 func checkOrder(calls []call) error {
 	for i, c := range calls {
+		// If a power cut brought the journal back, it would undo the commit.
+		if c.name == "unlink" && c.path == "/catalog.db-journal" && (i+1 == len(calls) || calls[i+1] != call{name: "sync"}) {
+			return fmt.Errorf("the journal's removal was not synced: %v", calls)
+		}
 		if c.name != "rename" {
 			continue
 		}
@@ -63,7 +67,6 @@ func checkOrder(calls []call) error {
 		"syncfs /generations/", "unlink /generations/.*/incomplete", "sync /generations/", // seal
 		"rename /manifests/", "sync /manifests/", // publish
 		"sync /catalog.db$", "unlink /catalog.db-journal", // switch
-		"sync $",            // which a power cut would undo, if the journal came back
 		"sync /jobs.db-wal", // only now is the job completed
 	} {
 		matches := regexp.MustCompile("^" + step).MatchString

@@ -122,6 +122,10 @@ func cannotWrite(err error) bool {
 // connect opens the file and reads its version, refusing one from a newer release.
 func connect(ctx context.Context, schema Schema, options url.Values) (*sql.DB, int, error) {
 	options["_pragma"] = []string{"busy_timeout(60000)", "foreign_keys(1)"}
+	if !schema.WAL {
+		// Deleting the journal is the commit, and only EXTRA syncs that. Else a power cut could undo a reported switch.
+		options.Add("_pragma", "synchronous(EXTRA)")
+	}
 	options.Set("_txlock", "immediate")
 	dsn := url.URL{Scheme: "file", Path: schema.Path, RawQuery: options.Encode()}
 	db, err := sql.Open("sqlite", dsn.String())
