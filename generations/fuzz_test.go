@@ -1,8 +1,8 @@
 package generations
 
 import (
-	"testing"
 	"strings"
+	"testing"
 )
 
 func FuzzListingKeepsAnyPath(f *testing.F) {

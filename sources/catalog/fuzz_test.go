@@ -8,7 +8,7 @@ import (
 func FuzzDefinitionKeepsItsRevision(f *testing.F) {
 	f.Add([]byte(`{"command": "node", "args": ["${A:-${project}}"], "env": {"B": "c"}, "env_vars": ["A"]}`))
 	f.Add([]byte(`{"url": "https://example.com/mcp"}`))
-	f.Add([]byte(`{"installation": {"kind": "npm", "package": "notes", "version": "1.0.0"}}`))
+	f.Add([]byte(`{"installation": {"type": "npm", "package": "notes", "version": "1.0.0"}}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		definition, err := Parse(data)
 		if err != nil {
