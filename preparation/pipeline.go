@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/mcpprep/mcpprep/internal/fault"
 	"github.com/mcpprep/mcpprep/preparation/indexes"
 	"github.com/mcpprep/mcpprep/preparation/launch"
 	"github.com/mcpprep/mcpprep/preparation/manifest"
@@ -196,6 +197,10 @@ func (c *Candidate) projects() ([]string, error) {
 func (c *Candidate) readInputs(ctx context.Context, d *draft) (err error) {
 	if !c.task.NoProbe {
 		d.inputs, err = c.service.Launcher.ReadInputs(ctx, d.Plan)
+	}
+	if fault.HasReason(err, "missing-env") && c.task.again != nil {
+		// The name alone won't do: it is new, or lacks what this request gives it.
+		return fault.From(err).WithHint("Export what is missing, or keep it in a file: %s", c.again("--env-file", "FILE"))
 	}
 	return err
 }

@@ -72,8 +72,8 @@ func (c *Candidate) advise(ctx context.Context, problem *fault.Error) error {
 	case "probe-exited":
 		if needsNewerNode(problem.Message) {
 			hints = append(hints, "It needs a newer Node.js. Install one, then: "+c.again("--runtime", "/path/to/node"))
-		} else if name := c.suspectVariable(problem.Message); name != "" {
-			hints = append(hints, "If it needs that variable: "+c.again("--env", name))
+		} else if names := c.suspectVariables(problem.Message); len(names) > 0 {
+			hints = append(hints, "If it needs "+strings.Join(names, " and ")+": "+c.again(envFlags(names)...))
 		}
 	case "probe-timeout":
 		longer := min(3*c.Entry.Definition.StartupTimeout(), time.Hour)
@@ -112,16 +112,31 @@ func (c *Candidate) loginAdvice() []string {
 	return append(hints, `If it takes a key, add or configure it with: "headers": {"Authorization": "Bearer ${KEY}"}, "env_vars": ["KEY"]`)
 }
 
-// suspectVariable returns a variable's name that the server's last words mention, and that it isn't given.
-func (c *Candidate) suspectVariable(message string) string {
+// suspectVariables returns the variables that the server isn't given, from the first of its last lines to mention any.
+func (c *Candidate) suspectVariables(message string) (names []string) {
 	given := launch.VariableNames(c.Entry.Definition)
-	for _, word := range regexp.MustCompile(`\b[A-Z][A-Z0-9]*(_[A-Z0-9]+)+\b`).FindAllString(message, -1) {
-		isNodeCode := strings.HasPrefix(word, "ERR_") || word == "MODULE_NOT_FOUND" || word == "NODE_MODULE_VERSION"
-		if !isNodeCode && !slices.Contains(given, word) {
-			return word
+	variable := regexp.MustCompile(`\b[A-Z][A-Z0-9]*(_[A-Z0-9]+)+\b`)
+	for line := range strings.Lines(message) {
+		for _, word := range variable.FindAllString(line, -1) {
+			isNodeCode := strings.HasPrefix(word, "ERR_") || word == "MODULE_NOT_FOUND" || word == "NODE_MODULE_VERSION"
+			if !isNodeCode && !slices.Contains(given, word) && !slices.Contains(names, word) {
+				names = append(names, word)
+			}
+		}
+		if len(names) > 0 && strings.Contains(line, " or ") {
+			return names[:1]
+		} else if len(names) > 0 {
+			break
 		}
 	}
-	return ""
+	return names
+}
+
+func envFlags(names []string) (flags []string) {
+	for _, name := range names {
+		flags = append(flags, "--env", name)
+	}
+	return flags
 }
 
 // dayAfterRelease returns a date for --before that admits the release and what was published with it.
@@ -137,7 +152,11 @@ func (c *Candidate) dayAfterRelease(ctx context.Context) string {
 	return release.Published.UTC().AddDate(0, 0, 2).Format(time.DateOnly)
 }
 
+// again returns the command line that tries this candidate once more, in the same project.
 func (c *Candidate) again(flags ...string) string {
+	if c.task.ProjectNamed {
+		flags = append(flags, "--project", c.task.Project)
+	}
 	if c.task.again != nil {
 		return c.task.again(flags...)
 	}
