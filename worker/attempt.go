@@ -28,13 +28,13 @@ func (r *Runner) attempt(ctx context.Context, job jobs.Job, lock *os.File, work 
 	defer stop(nil)
 	go watchForCancel(ctx, lock, stop)
 
-	run, err := newRun(context.WithoutCancel(ctx), r.ledger, job)
+	run, err := newRun(ctx, r.ledger, job)
 	if err != nil {
 		return errors.Join(err, r.ledger.Finish(context.WithoutCancel(ctx), job.ID, jobs.Ending{Status: jobs.Failed, Error: fault.From(err)}))
 	}
 	defer run.close()
 	err = supervise(ctx, run, work)
-	if err := run.finish(err, context.Cause(ctx)); err != nil {
+	if err := run.finish(err); err != nil {
 		return err
 	}
 	return os.Remove(r.ledger.LockPath(job))

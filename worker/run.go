@@ -33,6 +33,7 @@ type Run struct {
 
 	kind    string
 	ctx     context.Context // outlasts cancellation, so that the end is recorded
+	stopped func() error    // why the work's context ended, if it has
 	ledger  *jobs.Ledger
 	log     *jobs.Log
 	reserve *os.File
@@ -48,7 +49,10 @@ func newRun(ctx context.Context, ledger *jobs.Ledger, job jobs.Job) (*Run, error
 	if err != nil {
 		return nil, err
 	}
-	run := &Run{Key: job.ID, Project: job.Project, Attempt: job.Attempt, CreatedAt: job.CreatedAt, kind: job.Kind, ctx: ctx, ledger: ledger, log: log}
+	run := &Run{
+		Key: job.ID, Project: job.Project, Attempt: job.Attempt, CreatedAt: job.CreatedAt, kind: job.Kind,
+		ctx: context.WithoutCancel(ctx), stopped: func() error { return context.Cause(ctx) }, ledger: ledger, log: log,
+	}
 	if run.reserve, err = os.CreateTemp(ledger.LockDir(), "reserve"); err == nil {
 		_ = os.Remove(run.reserve.Name())
 		_, _ = run.reserve.Write(zeros[:])
@@ -69,6 +73,10 @@ func (r *Run) Step(step string) {
 
 // Result keeps one server's result at once. A failed one fails the job when it ends.
 func (r *Run) Result(result jobs.Result) {
+	if result.Error != nil && !result.Error.Uncertain {
+		// Work that is cut short fails in words of its own, which hide the cause.
+		result.Error = judge(result.Error, r.stopped()).Error
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.results = append(r.results, result)
@@ -111,10 +119,10 @@ func (r *Runner) dispatch(payload json.RawMessage, handlers map[string]Handler) 
 	}
 }
 
-func (r *Run) finish(handlerErr, stopped error) error {
+func (r *Run) finish(handlerErr error) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	ending := judge(cmp.Or(fault.From(handlerErr), jobs.Verdict(r.results), fault.From(r.lost)), stopped)
+	ending := judge(cmp.Or(fault.From(handlerErr), jobs.Verdict(r.results), fault.From(r.lost)), r.stopped())
 	ending.Output = r.output
 	if ending.Error != nil {
 		fmt.Fprintf(r.log, "%s: %s\n", ending.Status, ending.Error.Message)

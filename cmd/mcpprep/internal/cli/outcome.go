@@ -53,8 +53,10 @@ func (c *call) describeJob(job mcpprep.Job) {
 	for _, result := range job.Results {
 		c.describeResult(result)
 	}
-	failed := func(result mcpprep.Result) bool { return result.Error != nil }
-	if job.Error != nil && (job.Status != "failed" || !slices.ContainsFunc(job.Results, failed)) {
+	saysIt := func(result mcpprep.Result) bool {
+		return result.Error != nil && (job.Status == "failed" || result.Error.Reason == job.Error.Reason)
+	}
+	if job.Error != nil && !slices.ContainsFunc(job.Results, saysIt) {
 		problem := *job.Error
 		problem.Recovery = ""
 		explain(c.stderr, "✗ ", &problem)
