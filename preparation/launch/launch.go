@@ -18,6 +18,7 @@ import (
 	"github.com/mcpprep/mcpprep/generations"
 	"github.com/mcpprep/mcpprep/internal/fault"
 	"github.com/mcpprep/mcpprep/internal/process"
+	"github.com/mcpprep/mcpprep/internal/secret"
 	"github.com/mcpprep/mcpprep/preparation/indexes"
 	"github.com/mcpprep/mcpprep/preparation/manifest"
 	"github.com/mcpprep/mcpprep/preparation/session"
@@ -148,6 +149,13 @@ func (l Launcher) aim(launch *Launch, plan Plan, places places, options Options)
 	if definition.IsRemote() {
 		l.aimRemote(&launch.Target, definition, line)
 		return nil
+	}
+	if line.Cwd != "" {
+		// Starting there would fail as if the program were missing.
+		if _, err := os.Stat(line.Cwd + "/."); err != nil {
+			return fault.New(fault.Failed, "start-failed", "%s can't start in %s: %v", plan.Entry.Name, secret.Mask(line.Cwd, inputs.secrets), errors.Unwrap(err)).
+				WithHint("Create that directory, or correct cwd with mcpprep configure %s.", plan.Entry.Name)
+		}
 	}
 	if options.Building == "" {
 		line.Args = slices.Concat(line.Args, inputs.args, options.Args)

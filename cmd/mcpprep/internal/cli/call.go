@@ -44,8 +44,8 @@ func withoutHome(do func(*call) error) cli.ActionFunc {
 // action adapts a command's function to the library.
 func action(do func(*call) error) cli.ActionFunc {
 	return withoutHome(func(c *call) error {
-		if c.IsSet("home") && c.String("home") == "" {
-			return c.usage("--home is empty")
+		if err := c.checkFlags(); err != nil {
+			return err
 		}
 		self, err := process.Installed()
 		if err != nil {
@@ -57,6 +57,21 @@ func action(do func(*call) error) cli.ActionFunc {
 		}
 		return do(c)
 	})
+}
+
+// checkFlags refuses values that would silently mean the default, as an unset shell variable gives.
+func (c *call) checkFlags() error {
+	for _, name := range []string{"home", "project", "cwd"} {
+		if c.IsSet(name) && c.String(name) == "" {
+			return c.usage("--%s is empty", name)
+		}
+	}
+	for _, name := range []string{"timeout", "step-timeout"} {
+		if c.Duration(name) < 0 {
+			return c.usage("--%s is negative", name)
+		}
+	}
+	return nil
 }
 
 func (c *call) close() {

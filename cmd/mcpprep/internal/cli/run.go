@@ -7,6 +7,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/mcpprep/mcpprep"
+	"github.com/mcpprep/mcpprep/internal/strictjson"
 	"github.com/mcpprep/mcpprep/internal/text"
 )
 
@@ -97,6 +98,12 @@ func callTool(c *call) error {
 	}
 	if arguments != nil && arguments[0] != '{' {
 		return c.usage("--args must be a JSON object")
+	}
+	if arguments != nil {
+		// Only decoding finds a number that is not finite. The server still gets the digits as typed.
+		if err := strictjson.Decode("--args", arguments, new(any)); err != nil {
+			return err
+		}
 	}
 	ctx, stop := c.interruptible()
 	defer stop()
