@@ -57,10 +57,10 @@ func Wait(ctx context.Context, path string, mode Mode) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	taken := make(chan error, 1)
-	go func() { taken <- flock(file, int(mode)) }()
+	taken := make(chan struct{})
+	go func() { err = flock(file, int(mode)); close(taken) }()
 	select {
-	case err := <-taken:
+	case <-taken:
 		if err != nil {
 			_ = file.Close()
 			return nil, err
