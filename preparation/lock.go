@@ -5,12 +5,15 @@ import (
 	"context"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/mcpprep/mcpprep/internal/atomicfile"
 	"github.com/mcpprep/mcpprep/internal/fault"
 	"github.com/mcpprep/mcpprep/preparation/indexes"
 	"github.com/mcpprep/mcpprep/preparation/internal/lockfile"
+	"github.com/mcpprep/mcpprep/preparation/launch"
 	"github.com/mcpprep/mcpprep/preparation/probe"
+	"github.com/mcpprep/mcpprep/sources"
 	"github.com/mcpprep/mcpprep/sources/catalog"
 )
 
@@ -93,6 +96,9 @@ func (s *Service) lockServer(ctx context.Context, file lockfile.File, name, proj
 	if _, inFile := file.Servers[name]; inFile && fault.Is(err, fault.NotFound) {
 		return fault.New(fault.NotPrepared, "not-synced", "%s is in %s, but not in this home", name, lockfile.Name).WithHint("Run: mcpprep sync")
 	}
+	if fault.Is(err, fault.NotPrepared) && awaitsIndex(plan, file.Servers[name], project) {
+		return nil
+	}
 	if err != nil {
 		return err
 	}
@@ -100,6 +106,7 @@ func (s *Service) lockServer(ctx context.Context, file lockfile.File, name, proj
 	if err != nil {
 		return err
 	}
+	server.Commit = s.commitToLock(server, file.Servers[name])
 	if index := plan.Manifest.Index; index != nil {
 		// The other settings are paths on this machine.
 		server.Settings = indexes.Settings{Resolve: index.Settings.Resolve, Resources: index.Settings.Resources}
@@ -117,6 +124,27 @@ func (s *Service) lockServer(ctx context.Context, file lockfile.File, name, proj
 	}
 	file.Servers[plan.Entry.Name] = server
 	return nil
+}
+
+// commitToLock leaves the previous commit while the files are the same, since several commits may hold them.
+func (s *Service) commitToLock(server, previous lockfile.Server) string {
+	recipe, locked := server.Definition.Installation, previous.Definition.Installation
+	if recipe == nil || recipe.Source == "" {
+		return ""
+	}
+	if locked != nil && locked.Source == recipe.Source && previous.Spec == server.Spec {
+		return previous.Commit
+	}
+	if spec, err := sources.ParseSpec(strings.ReplaceAll(server.Spec, lockfile.ProjectPlaceholder, ".")); err != nil || spec.Kind == sources.Local {
+		return ""
+	}
+	return sources.Finder{Store: s.Store}.Commit(recipe.Source)
+}
+
+// awaitsIndex reports whether a server is as the file has it, and lacks only the index that sync --no-probe leaves out.
+func awaitsIndex(plan launch.Plan, locked lockfile.Server, project string) bool {
+	server, err := lockfile.Portable(plan.Entry, project)
+	return err == nil && plan.Entry.Scope == project && server.Definition.IsIndexed() && sameDefinition(server.Definition, locked.Definition)
 }
 
 func sameDefinition(a, b catalog.Definition) bool { return a.Revision() == b.Revision() }

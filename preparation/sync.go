@@ -153,23 +153,38 @@ func (s *Service) gather(ctx context.Context, server lockfile.Server, entry cata
 	if recipe == nil || recipe.Source == "" || !missing() {
 		return nil
 	}
-	if spec, err := sources.ParseSpec(entry.Spec); err == nil {
-		finder := sources.Finder{Store: s.Store, Log: observer.Log()}
-		discovery, err := finder.Discover(ctx, spec)
-		if err != nil {
-			return err
+	spec, err := sources.ParseSpec(entry.Spec)
+	if err != nil {
+		return sourceChanged(entry.Spec, spec)
+	}
+	finder := sources.Finder{Store: s.Store, Log: observer.Log()}
+	if server.Commit != "" {
+		// If a rebase has dropped the commit, the ref may still have the files.
+		if _, _ = finder.Discover(ctx, spec.AtCommit(server.Commit)); !missing() {
+			return nil
 		}
-		for _, candidate := range discovery.Candidates {
-			if candidate.Download != "" && missing() {
-				_, _ = finder.Select(ctx, discovery, candidate.ID) // fetches the bundle
-			}
+	}
+	discovery, err := finder.Discover(ctx, spec)
+	if err != nil {
+		return err
+	}
+	for _, candidate := range discovery.Candidates {
+		if candidate.Download != "" && missing() {
+			_, _ = finder.Select(ctx, discovery, candidate.ID) // fetches the bundle
 		}
 	}
 	if missing() {
-		return fault.New(fault.Conflict, "source-changed", "%s no longer gives the files that were locked", cmp.Or(entry.Spec, "its source")).
-			WithHint("Prepare it from a tag or a commit (URL#REF), and lock it again.")
+		return sourceChanged(entry.Spec, spec)
 	}
 	return nil
+}
+
+func sourceChanged(source string, spec sources.Spec) error {
+	hint := "Prepare it from what the source holds now, and lock it again."
+	if spec.Kind == sources.Local {
+		hint = "Prepare it again and lock it. Files that git ignores count too; to lock only committed ones, prepare .#HEAD:DIRECTORY"
+	}
+	return fault.New(fault.Conflict, "source-changed", "%s no longer gives the files that were locked", cmp.Or(source, "its source")).WithHint("%s", hint)
 }
 
 func lockedTools(server lockfile.Server) []probe.Tool {

@@ -59,8 +59,11 @@ func (f Finder) captureRepository(ctx context.Context, spec Spec) (capture, erro
 		return f.captureFile(ctx, source, bundle.Path, bundle.Open)
 	}
 	captured, err := f.captureTree(ctx, source, &snapshot.Tree)
+	if err != nil {
+		return capture{}, err
+	}
 	captured.submodules = snapshot.Submodules
-	return captured, err
+	return captured, captured.noteCommit()
 }
 
 func (f Finder) snapshot(ctx context.Context, spec Spec) (*repository.Snapshot, error) {

@@ -184,7 +184,10 @@ func (c *collector) removeLooseFiles(all []generations.Standing, needs *needs) e
 			}
 		}
 	}
-	loose, err := c.service.Store.Loose(c.policy.Cutoff, func(sum string) bool { return retained[sum] || needs.namesArtifact(sum) })
+	loose, err := c.service.Store.Loose(c.policy.Cutoff, func(name string) bool {
+		sum, _, _ := strings.Cut(name, ".") // a note beside an artifact stays as long as it does
+		return retained[sum] || needs.namesArtifact(sum)
+	})
 	for _, path := range loose {
 		err = errors.Join(err, c.remove(path, os.Remove))
 	}

@@ -6,8 +6,12 @@ import (
 	"slices"
 	"strings"
 
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/mcpprep/mcpprep/internal/fault"
 	"github.com/mcpprep/mcpprep/preparation"
 	"github.com/mcpprep/mcpprep/preparation/freshness"
+	"github.com/mcpprep/mcpprep/preparation/internal/lockfile"
 	"github.com/mcpprep/mcpprep/preparation/launch"
 	"github.com/mcpprep/mcpprep/preparation/manifest"
 	"github.com/mcpprep/mcpprep/sources/catalog"
@@ -19,7 +23,7 @@ func Diagnose(ctx context.Context, s *preparation.Service, project string) ([]Pr
 	if err != nil {
 		return nil, err
 	}
-	problems := []Problem{}
+	problems := append([]Problem{}, findUnsynced(ctx, s, project)...)
 	var entries []catalog.Entry
 	for _, server := range tracked {
 		if !server.Enabled || manifest.Gone(server.Scope) {
@@ -48,6 +52,29 @@ func Diagnose(ctx context.Context, s *preparation.Service, project string) ([]Pr
 	}
 	outdated, err := findOutdated(ctx, s, entries)
 	return append(problems, outdated...), err
+}
+
+// findUnsynced compares a project with its lock file. A user's own server of a locked name will do, as it did for whoever locked it.
+func findUnsynced(ctx context.Context, s *preparation.Service, project string) []Problem {
+	order, err := preparation.ReadSyncOrder(preparation.SyncRequest{}, project)
+	if project == "" || fault.HasReason(err, "no-lock-file") {
+		return nil
+	}
+	if err != nil {
+		return []Problem{problemOf(lockfile.Name, err)}
+	}
+	var problems []Problem
+	hint := "Read it with mcpprep sync --dry-run, then run: " + shellescape.QuoteCommand([]string{"mcpprep", "sync", "--project", project})
+	for _, name := range order.File.Names() {
+		locked := order.File.Servers[name].Definition.Release()
+		switch entry, err := s.Catalog.Lookup(ctx, project, name); {
+		case fault.Is(err, fault.NotFound):
+			problems = append(problems, Problem{name, "not-synced", "it is in " + lockfile.Name + ", but not in this home", hint})
+		case err == nil && entry.Scope == project && entry.Definition.Release() != locked:
+			problems = append(problems, Problem{name, "not-synced", lockfile.Name + " has another release of it", hint})
+		}
+	}
+	return problems
 }
 
 func diagnosePlan(ctx context.Context, s *preparation.Service, plan launch.Plan) []Problem {

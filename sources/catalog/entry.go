@@ -98,5 +98,5 @@ func storedDefinition(name string, data []byte) (Definition, error) {
 
 func unknownServer(name string) error {
 	return fault.New(fault.NotFound, "unknown-server", "no server is named %q", name).
-		WithHint("mcpprep catalog lists the names; mcpprep prepare SPEC adds one.")
+		WithHint("mcpprep catalog lists the names; mcpprep prepare SPEC adds one, and mcpprep sync those in a lock file.")
 }

@@ -38,7 +38,9 @@ type File struct {
 // Server is one locked server.
 type Server struct {
 	// Spec says where a captured source can be had again, or which range of a package to track.
-	Spec       string             `json:"spec,omitempty"`
+	Spec string `json:"spec,omitempty"`
+	// Commit is where a repository still has the captured files after its branch has moved.
+	Commit     string             `json:"commit,omitempty"`
 	Definition catalog.Definition `json:"definition"`
 	Settings   indexes.Settings   `json:"settings,omitzero"`
 	// Tools maps each tool to its digest. It is null for a server that was never probed.

@@ -67,7 +67,7 @@ type mover struct {
 func newMover(project string) *mover {
 	const start = `(^|[=:,\s]|file://)`
 	return &mover{
-		inProject: regexp.MustCompile(start + regexp.QuoteMeta(project) + `($|[/:,])`),
+		inProject: regexp.MustCompile(start + regexp.QuoteMeta(project) + `($|[/:,#])`),
 		absolute:  regexp.MustCompile(start + `(/[^/:,\s]+)[^:,\s]*`),
 	}
 }

@@ -63,6 +63,9 @@ func isLocalState(name string) bool {
 	switch filepath.Base(name) {
 	case ".git", ".hg", ".jj", ".venv", ".tox", ".direnv", "__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".DS_Store":
 		return true
+	case "mcpprep.lock":
+		// It may hold this very capture's digest.
+		return true
 	case "node_modules":
 		// An unpacked bundle is made of its dependencies.
 		return !contains(filepath.Join(filepath.Dir(name), "manifest.json"), "mcp_config")
@@ -76,6 +79,8 @@ func holdsSecrets(name string) bool {
 	switch base := filepath.Base(name); {
 	case base == ".npmrc":
 		return contains(name, "_auth") || contains(name, "_password")
+	case strings.HasSuffix(base, ".mcpprep-backup"):
+		return true
 	case strings.HasPrefix(base, ".env."):
 		return !slices.Contains([]string{".example", ".sample", ".template"}, filepath.Ext(base))
 	default:

@@ -84,11 +84,12 @@ func showInfo(c *call) error {
 		for _, server := range info.Servers {
 			servers = append(servers, []string{
 				server.Name, cmp.Or(server.Version, "-"), strconv.Itoa(server.Generations), size(server.Bytes), size(server.DataBytes), loggedInAs(server.Identity),
+				cmp.Or(server.Scope, "user"),
 			})
 		}
 		c.table("SETTING VALUE DEFAULT", settings)
 		c.say("")
-		c.tableOr(noServers, "NAME VERSION GENERATIONS DISK DATA IDENTITY", servers)
+		c.tableOr(noServers, "NAME VERSION GENERATIONS DISK DATA IDENTITY SCOPE", servers)
 		c.say("")
 		c.describeProblems(info.Problems)
 	})

@@ -77,6 +77,9 @@ func syncProject(c *call) error {
 		return err
 	}
 	return c.print(entryList{entries}, func() {
+		if len(entries) == 0 {
+			c.say("The lock file holds no servers.")
+		}
 		for _, entry := range entries {
 			c.say("%s", entry.Name)
 			for _, effect := range effects(entry) {
@@ -102,6 +105,9 @@ func effects(entry mcpprep.Entry) []string {
 		}
 		program = cmp.Or(program, recipe.Bin, recipe.Package, recipe.Type)
 		add("installs, "+scripts+" install scripts,", recipe.Type, cmp.Or(recipe.Package, entry.Spec), recipe.Version)
+		if recipe.Source != "" && recipe.Package != "" {
+			add("takes its code from", entry.Spec)
+		}
 		for _, command := range recipe.Setup {
 			add("sets up with", command...)
 		}

@@ -84,7 +84,10 @@ func remove(c *call) error {
 			c.say("Its data stays in %s", removed.Data)
 		}
 		for _, entry := range removed.Clients {
-			c.say("%s still names it, in %s. Run: mcpprep disconnect %s %s", entry.Client, entry.File, entry.Client, removed.Name)
+			c.say("%s still names it, in %s", entry.Client, entry.File)
+		}
+		if len(removed.Clients) > 0 {
+			c.say("To take it out there too, run: mcpprep disconnect --all %s", removed.Name)
 		}
 	})
 }
