@@ -63,7 +63,7 @@ func (q *Queue) describe(ctx context.Context, documents []string) ([]Host, error
 	return hosts, nil
 }
 
-// Forget takes a host that is down out of the fleet. Jobs that wait for it fail there.
+// Forget takes a host that is down out of the fleet. Jobs that wait for it, or for a pool that it leaves empty, fail there.
 func (q *Queue) Forget(ctx context.Context, name string) error {
 	host, err := q.host(ctx, name)
 	if err != nil {
@@ -72,7 +72,22 @@ func (q *Queue) Forget(ctx context.Context, name string) error {
 	if host.Up {
 		return fault.New(fault.Conflict, "host-up", "%s is up", name).WithHint("Stop its worker first.")
 	}
-	return q.explain(ctx, q.abandonTasks(ctx, name))
+	hosts, err := q.Hosts(ctx)
+	if err != nil {
+		return err
+	}
+	queues := []string{hostQueue(name)}
+	for _, pool := range host.Pools {
+		if !slices.ContainsFunc(hosts, func(other Host) bool { return other.Name != name && slices.Contains(other.Pools, pool) }) {
+			queues = append(queues, poolQueue(pool))
+		}
+	}
+	for _, queue := range queues {
+		if err := q.abandonTasks(ctx, queue, name); err != nil {
+			return q.explain(ctx, err)
+		}
+	}
+	return q.explain(ctx, q.redis.HDel(ctx, hostsKey, name).Err())
 }
 
 func (q *Queue) host(ctx context.Context, name string) (Host, error) {
@@ -97,6 +112,9 @@ func (q *Queue) choose(ctx context.Context, on target) ([]string, error) {
 	pool, isPool := on.pool()
 	if !isPool {
 		host, err := q.host(ctx, string(on))
+		if fault.Is(err, fault.NotFound) && q.hasPool(ctx, string(on)) {
+			err = fault.From(err).WithHint("That is a pool: give --on all:%s for each member, or --on any:%s for one.", on, on)
+		}
 		return []string{host.Name}, err
 	}
 	// A pool that is still filling up again would get only part of a rollout.
@@ -125,4 +143,9 @@ func (q *Queue) choose(ctx context.Context, on target) ([]string, error) {
 		return []string{""}, nil
 	}
 	return append(up, down...), nil
+}
+
+func (q *Queue) hasPool(ctx context.Context, pool string) bool {
+	hosts, _ := q.Hosts(ctx)
+	return slices.ContainsFunc(hosts, func(host Host) bool { return slices.Contains(host.Pools, pool) })
 }

@@ -67,19 +67,20 @@ func eachTask(list taskLister, queue string, visit func(*asynq.TaskInfo) error) 
 	}
 }
 
-// abandonTasks fails what waits for a host, and then removes the host.
-func (q *Queue) abandonTasks(ctx context.Context, host string) error {
+// abandonTasks fails what waits in a queue that only host served.
+func (q *Queue) abandonTasks(ctx context.Context, queue, host string) error {
 	inspector := asynq.NewInspectorFromRedisClient(q.redis)
-	gone := fault.New(fault.Failed, "host-forgotten", "the host was taken out of the fleet")
+	gone := fault.New(fault.Failed, "host-forgotten", "the host was taken out of the fleet").
+		WithHint("Submit the request to other hosts, with a new key.")
 	for _, list := range []taskLister{inspector.ListPendingTasks, inspector.ListActiveTasks, inspector.ListRetryTasks} {
-		err := eachTask(list, hostQueue(host), func(task *asynq.TaskInfo) error { return q.refuse(ctx, task.ID, host, gone) })
+		err := eachTask(list, queue, func(task *asynq.TaskInfo) error { return q.refuse(ctx, task.ID, host, gone) })
 		if err != nil {
 			return err
 		}
 	}
 	// This only frees memory. It fails for a queue that was never used, and a task left behind finds its host done.
-	_, _ = inspector.DeleteAllPendingTasks(hostQueue(host))
-	return q.redis.HDel(ctx, hostsKey, host).Err()
+	_, _ = inspector.DeleteAllPendingTasks(queue)
+	return nil
 }
 
 // refuse records that host won't run a task, so that whoever submitted it learns why.
