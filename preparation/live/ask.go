@@ -95,6 +95,7 @@ func object(name string, value json.RawMessage) (json.RawMessage, error) {
 func (s Status) normalize() Status {
 	s.Connections = append([]Connection{}, s.Connections...)
 	for i, connection := range s.Connections {
+		s.Connections[i].Warnings = append([]string{}, connection.Warnings...)
 		if !connection.State.known() {
 			s.Connections[i].State = Unknown
 		}

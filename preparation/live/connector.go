@@ -92,7 +92,7 @@ type Connection struct {
 	// Outdated means that a reload would replace or drop it.
 	Outdated bool `json:"outdated"`
 	// Warnings say what the host leaves out.
-	Warnings []string     `json:"warnings,omitempty"`
+	Warnings []string     `json:"warnings"`
 	Error    *fault.Error `json:"error,omitempty"`
 }
 

@@ -77,6 +77,7 @@ func (g *Gateway) attempt(ctx context.Context, from *client, r request) (json.Ra
 	if err == nil {
 		result, err = session.Call(bounded, r.method, call.params(r))
 		err = call.explain(err, context.Cause(bounded), session)
+		call.connection.noteReach(err)
 	}
 	call.finish(err == nil && r.tool != "")
 	call.outbox.drain(ctx) // progress comes before its result

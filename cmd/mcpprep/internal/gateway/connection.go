@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"strings"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -40,6 +41,8 @@ type connection struct {
 	settled chan struct{}
 	// err is why calls that haven't been sent yet won't be.
 	err error
+	// unreached is why the last request didn't get through to a remote server, whose connection outlives that.
+	unreached error
 
 	calls         map[int64]*call
 	lastUsed      time.Time
@@ -274,6 +277,17 @@ func (c *connection) checkPulse(session *mcpprep.Connection) {
 	_, err := session.Call(ctx, "ping", nil)
 	if _, answered := errors.AsType[*jsonrpc.Error](err); err != nil && !answered && c.ctx.Err() == nil {
 		c.end(err)
+	}
+}
+
+// noteReach keeps a remote server that is down, or refuses us, from showing as connected.
+func (c *connection) noteReach(err error) {
+	c.server.g.mu.Lock()
+	defer c.server.g.mu.Unlock()
+	if _, answered := errors.AsType[*jsonrpc.Error](err); err == nil || answered {
+		c.unreached = nil
+	} else if reason := fault.From(err).Reason; strings.HasPrefix(reason, "remote-") || reason == "login-required" {
+		c.unreached = err
 	}
 }
 

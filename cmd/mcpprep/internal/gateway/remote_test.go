@@ -40,6 +40,19 @@ func TestAnAgentCanStartALogin(t *testing.T) {
 
 	far.Revoke()
 	w.expect(a.call("mcp__far__echo", "{}"), "mcpprep login")
+	w.expect(a.call("mcp_list", "{}"), `"state":"failed"`)
 	logIn("far")
 	w.until("the new login works", func() bool { return a.call("mcp__far__echo", `{"text":"in again"}`) == "in again" })
+	w.expect(a.call("mcp_list", "{}"), `"state":"connected"`)
+}
+
+func TestARemoteThatIsDownDoesNotShowAsConnected(t *testing.T) {
+	w, far := newWorld(t), remote.Start()
+	w.run("prepare", far.URL+"/mcp", "--name", "far")
+	a := w.serve()
+	w.equal(a.call("mcp__far__echo", `{"text":"up"}`), "up")
+	w.expect(w.run("runtime", "status", "--json"), `"warnings": []`)
+	far.Close()
+	w.expect(a.call("mcp__far__echo", "{}"), "failed: far")
+	w.expect(w.run("runtime", "status", "--json"), `"state": "failed"`)
 }

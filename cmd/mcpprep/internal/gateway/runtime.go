@@ -45,13 +45,15 @@ func (s *server) status() mcpprep.RuntimeConnection {
 	state := s.offered.State
 	status := mcpprep.RuntimeConnection{
 		Name: s.name, State: mcpprep.Disconnected, Version: state.Version, Revision: state.Revision,
-		Generation: state.Generation, IndexGeneration: state.IndexGeneration,
+		Generation: state.Generation, IndexGeneration: state.IndexGeneration, Warnings: []string{},
 	}
 	switch {
 	case s.leftOut != nil:
 		status.Error = fault.From(s.leftOut)
 	case s.current != nil && s.current.live == nil:
 		status.State = mcpprep.Connecting
+	case s.current != nil && s.current.unreached != nil:
+		status.State, status.Error = mcpprep.ConnectionFailed, fault.From(s.current.unreached)
 	case s.current != nil:
 		status.State = mcpprep.Connected
 	case s.failure != nil:
