@@ -15,6 +15,10 @@ import (
 const loginTimeout = 10 * time.Minute
 
 func (g *Gateway) manageAdd(ctx context.Context, call managementCall) (json.RawMessage, error) {
+	if !strings.ContainsAny(call.Spec, ":/.") {
+		return nil, fault.New(fault.Invalid, "invalid-arguments", "the spec %.128q doesn't say where the server comes from", call.Spec).
+			WithHint("Give npm:PACKAGE, pypi:PACKAGE, registry:NAME or a URL.")
+	}
 	// Preparing a taken name would update it, past any change that is held for a person.
 	switch _, err := g.manager.Show(ctx, call.Server, g.project); {
 	case err == nil:
@@ -80,6 +84,7 @@ func (g *Gateway) manageRemove(ctx context.Context, call managementCall) (json.R
 
 // refuseIfAwaitingReview keeps an agent from approving a change by removing the server and adding it again.
 func (g *Gateway) refuseIfAwaitingReview(ctx context.Context, name string) error {
+	g.takeUpApprovals(ctx)
 	tracked, err := g.manager.Tracking(ctx, name, g.project)
 	if err != nil {
 		return err

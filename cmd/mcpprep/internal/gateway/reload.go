@@ -29,7 +29,7 @@ func (g *Gateway) reloadOne(ctx context.Context, name string) error {
 // takeUpApprovals reads the pins again if a tool is withheld, and reports whether any have changed.
 func (g *Gateway) takeUpApprovals(ctx context.Context) bool {
 	g.mu.Lock()
-	withholding := slices.ContainsFunc(g.servers, func(s *server) bool { return s.notes["pins"] != "" })
+	withholding := slices.ContainsFunc(g.servers, func(s *server) bool { return s.notes["pins"] != "" || !s.served() && s.live != nil })
 	g.mu.Unlock()
 	if !withholding {
 		return false
@@ -139,6 +139,10 @@ func (g *Gateway) serverFor(offered *mcpprep.Offered, refusal error) *server {
 	s := &server{g: g, name: offered.State.Name, offered: offered, leftOut: refusal, listings: map[string]*listing{}, notes: map[string]string{}}
 	if old != nil {
 		s.lastClient = old.lastClient
+		// Disabling and enabling a server is no approval of its tools.
+		if old.offered.State.Disabled != offered.State.Disabled && old.offered.SameServer(offered) && len(old.withheldTools()) > 0 {
+			s.live = old.live
+		}
 	}
 	if refusal != nil && (!fault.HasReason(refusal, "disabled") || len(g.offer.Names) > 0) {
 		g.log.printf("%s is left out: %s", s.name, describe(refusal))

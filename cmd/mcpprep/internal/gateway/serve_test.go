@@ -161,6 +161,11 @@ func TestAChangedToolIsWithheldUntilApproved(t *testing.T) {
 	manager := w.serve("--manage")
 	w.expect(manager.call("mcp__shifty__echo", "{}"), "is withheld") // a first call is no way round it
 	w.expect(manager.call("mcp_remove", `{"server":"shifty"}`), "waits for a person's review")
+	for _, tool := range []string{"mcp_disable", "mcp_enable"} {
+		manager.call(tool, `{"server":"shifty"}`)
+		manager.lacks("mcp__shifty__echo")
+		w.expect(manager.call("mcp_remove", `{"server":"shifty"}`), "waits for a person's review")
+	}
 
 	w.run("approve", "shifty")
 	w.equal(a.call("mcp__shifty__echo", `{"text":"approved"}`), "approved")

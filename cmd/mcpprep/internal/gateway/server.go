@@ -131,7 +131,7 @@ func (s *server) admit(tool string, live map[string]string) error {
 		return fault.New(fault.NotFound, "unknown-tool", "%s has no tool %q", s.name, text.Line(tool, 128)).WithHint("mcp_tools lists its tools.")
 	case pinned < 0 || live != nil && live[tool] != s.offered.Report.Tools[pinned].Digest:
 		return fault.New(fault.Conflict, reasonWithheld, "%s's tool %q is withheld: it is no longer as it was approved", s.name, text.Line(tool, 128)).
-			WithHint("A person can review the change with: mcpprep approve %s", s.name)
+			WithHint("A person can accept the change with: mcpprep approve %s", s.name)
 	}
 	return nil
 }
@@ -140,7 +140,7 @@ func (s *server) noteWithheld() {
 	message := ""
 	if withheld := s.withheldTools(); len(withheld) > 0 {
 		// A new tool's name is the server's unreviewed text, so only a person is shown it.
-		message = fmt.Sprintf("%s withheld, not being as approved; review with: mcpprep approve %s", text.Count(len(withheld), "tool"), s.name)
+		message = fmt.Sprintf("%s withheld, not being as approved; accept with: mcpprep approve %s", text.Count(len(withheld), "tool"), s.name)
 		if s.notes["pins"] != message {
 			s.g.log.printf("%s changed its tools: %s", s.name, text.Line(strings.Join(withheld, ", "), 400))
 		}
