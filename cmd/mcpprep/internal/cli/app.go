@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -71,7 +72,18 @@ func boolFlag(name, usage string) cli.Flag {
 }
 
 func usageError(ctx *cli.Context, err error, _ bool) error {
-	return fault.New(fault.Invalid, "usage", "%v", err).WithHint("See %s --help.", ctx.Command.HelpName)
+	message := err.Error()
+	for _, flag := range ctx.Command.Flags {
+		// The flag package says only "parse error", even of a number that lacks its unit.
+		name := flag.Names()[0]
+		start, unparsed := strings.CutSuffix(message, " flag -"+name+": parse error")
+		if _, isDuration := flag.(*cli.DurationFlag); unparsed && isDuration {
+			message = start + " --" + name + ": give a duration with its unit, such as 90s, 10m or 24h"
+		} else if unparsed {
+			message = start + " --" + name
+		}
+	}
+	return fault.New(fault.Invalid, "usage", "%s", message).WithHint("See %s --help.", ctx.Command.HelpName)
 }
 
 func noCommand(c *call) error {

@@ -65,7 +65,11 @@ func (c *call) describeJob(job mcpprep.Job) {
 	case job.Error != nil && !job.Error.Uncertain && !c.Bool("log"):
 		c.warn("  Full log: %s", jobCommandLine(job.ID, "--log"))
 	case job.Kind == "prepare" && job.Owner == "" && job.Status == "completed" && len(job.Results) == 1 && job.Results[0].Outcome == "published" && !c.Bool("no-probe"):
-		c.say("Start it with: mcpprep run %s", job.Results[0].Name)
+		words := []string{"mcpprep", "run", job.Results[0].Name}
+		if project := job.Results[0].Project; project != "" && c.IsSet("project") {
+			words = append(words, "--project", project)
+		}
+		c.say("Start it with: %s", shellescape.QuoteCommand(words))
 	}
 }
 
