@@ -1,22 +1,18 @@
 package launch
 
 import (
-	"bytes"
 	"context"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"al.essio.dev/pkg/shellescape"
-	"github.com/joho/godotenv"
 
 	"github.com/mcpprep/mcpprep/internal/fault"
 	"github.com/mcpprep/mcpprep/internal/process"
 	"github.com/mcpprep/mcpprep/internal/secret"
-	"github.com/mcpprep/mcpprep/internal/text"
 	"github.com/mcpprep/mcpprep/sources/catalog"
 	"github.com/mcpprep/mcpprep/sources/clients"
 )
@@ -141,36 +137,6 @@ func (v variables) require(entry catalog.Entry) error {
 	}
 	return fault.New(fault.Failed, "missing-env", "%s needs %s, which %s not set", entry.Name, strings.Join(missing, " and "), verb).
 		WithHint("Export %s, or keep the value in a file: mcpprep prepare %s --env-file FILE", missing[0], entry.Name)
-}
-
-func readEnvFile(path string) (variables, error) {
-	if rest, inHome := strings.CutPrefix(path, "~/"); inHome {
-		path = filepath.Join(os.Getenv("HOME"), rest)
-	}
-	data, err := text.ReadFile(path, maxValueBytes)
-	if err != nil {
-		return nil, fault.New(fault.Failed, "unreadable-env-file", "env_file: %v", err).
-			WithHint("Create the file, or name another with --env-file.")
-	}
-	values, err := godotenv.UnmarshalBytes(data)
-	if _, nameless := values[""]; err == nil && !nameless {
-		return values, nil
-	}
-	// The library's error quotes the file, secrets and all.
-	return nil, fault.New(fault.Failed, "invalid-env-file", "%s, line %d, is not NAME=VALUE or leaves a quote open", path, firstBadLine(data)).
-		WithHint("Correct that line; a comment starts with #.")
-}
-
-func firstBadLine(data []byte) int {
-	number := 0
-	for line := range bytes.Lines(data) {
-		number++
-		values, err := godotenv.UnmarshalBytes(line)
-		if _, nameless := values[""]; err != nil || nameless {
-			break
-		}
-	}
-	return number
 }
 
 // runForValue keeps the command's output out of its errors: either stream may hold the secret.
