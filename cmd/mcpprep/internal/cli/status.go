@@ -16,7 +16,7 @@ func selectionFlags() []cli.Flag {
 	return append(projectFlags(),
 		&cli.StringFlag{Name: "servers", Usage: "a list of names, as `JSON`, @PATH or @- (default: all)"},
 		&cli.StringFlag{Name: "cwd", Usage: "look for the project from `DIR`"},
-		boolFlag("check", "also start each server and ask it"),
+		boolFlag("check", "also start each server and ask it; inspect never does"),
 	)
 }
 
