@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -97,11 +98,16 @@ func (f fixture) startSleeper(key string) (job jobs.Job, child int) {
 	f.t.Helper()
 	job = f.must(f.Submit(f.ctx, shell(key, "echo $$; exec sleep 600")))
 	reader, writer := io.Pipe()
+	// A follower that outlived the test would open the ledger again while its home is removed.
+	var follower sync.WaitGroup
+	defer follower.Wait()
+	ctx, stop := context.WithCancel(f.ctx)
+	defer stop()
 	defer reader.Close()
-	go func() {
-		_, err := f.Follow(f.ctx, key, writer, nil)
+	follower.Go(func() {
+		_, err := f.Follow(ctx, key, writer, nil)
 		writer.CloseWithError(errors.Join(err, io.EOF))
-	}()
+	})
 	if _, err := fmt.Fscanln(reader, &child); err != nil {
 		f.t.Fatal(err)
 	}
