@@ -65,15 +65,15 @@ type State struct {
 
 // noteUpdates fills in Update for each of a survey's states.
 func (s *Service) noteUpdates(ctx context.Context, survey Survey) error {
-	servers, err := s.Catalog.AllTracked(ctx)
-	notes := make(map[[2]string]*tracking.Note, len(servers))
-	for _, server := range servers {
-		notes[[2]string{server.Scope, server.Name}] = tracking.NoteOf(server, time.Now())
-	}
 	for i, plan := range survey.Plans {
-		survey.States[i].Update = notes[[2]string{plan.Entry.Scope, plan.Entry.Name}]
+		server, err := s.Catalog.Tracked(ctx, plan.Entry.Scope, plan.Entry.Name)
+		if err == nil {
+			survey.States[i].Update = tracking.NoteOf(server, time.Now())
+		} else if !fault.Is(err, fault.NotFound) {
+			return err
+		}
 	}
-	return err
+	return nil
 }
 
 // Plan finds the generations that an entry runs from, and says whether it can.
