@@ -21,7 +21,7 @@ func scale(b *bench) {
 
 	b.addServers(0, 200)
 	times := medians(31, b.timing("status"), b.timing("--version"))
-	timeRow("`status` of 200 servers", times[0], "`--version`", times[1], "10")
+	timeRow("`status` of 200 plain commands", times[0], "`--version`", times[1], "10")
 
 	b.addServers(200, 1000)
 	b.addProjects(200)
