@@ -17,7 +17,8 @@ var ranks = strings.Fields(`
 	internal/kinds
 	internal/upkeep
 	internal/hosts
-	preparation/goals preparation preparation/trial preparation/probe preparation/lockfile
+	preparation/goals preparation preparation/advice preparation/custody preparation/install preparation/step
+	preparation/trial preparation/probe preparation/lockfile
 	internal/launch internal/owners internal/relay
 	internal/mcpconn/oauth internal/mcpconn internal/mcpconn/internal/link
 	internal/clients internal/clients/internal/runner internal/clients/internal/document

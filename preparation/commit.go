@@ -14,44 +14,17 @@ import (
 // A new one's manifests mean nothing until the switch. They are published even if the gate
 // holds it, so that approving builds nothing.
 func (w *work) commit(ctx context.Context, builds []built) (jobs.Result, error) {
-	at := max(0, slices.IndexFunc(builds, func(b built) bool { return b.Project == w.goal.Project }))
-	principal := builds[at]
-	change, err := w.compare(principal)
-	if err = cmp.Or(err, w.checkLockedTools(principal)); err != nil {
+	verdict, err := w.clear(ctx, builds)
+	if err != nil {
 		return jobs.Result{}, err
 	}
-	entry, reason := principal.Entry, w.goal.Gate.awaitsPerson(change)
-	hold := w.whyHold(change, reason)
-	if err := w.tryData(ctx, principal); err != nil {
+	entry := verdict.Entry
+	w.Observer.Begin(entry.Name, "publish")
+	if err := w.Observer.Confirm(); err != nil {
 		return jobs.Result{}, err
 	}
-	if hold == "" {
-		uncopyable, err := w.keepSnapshot(ctx, entry)
-		if err != nil {
-			return jobs.Result{}, err
-		}
-		if uncopyable && w.goal.Gate.Review {
-			reason, hold = catalog.NoSnapshot, w.whyHold(change, catalog.NoSnapshot)
-		}
-	}
-	if hold == "" && w.Quarantine {
-		if err := w.leaveQuarantine(ctx, builds); err != nil {
-			return jobs.Result{}, err
-		}
-		principal = builds[at]
-		if change, err = w.compare(principal); err != nil {
-			return jobs.Result{}, err
-		}
-		reason = w.goal.Gate.awaitsPerson(change)
-		hold = w.whyHold(change, reason)
-	}
-
-	w.observer.Begin(entry.Name, "publish")
-	if err := w.observer.Confirm(); err != nil {
-		return jobs.Result{}, err
-	}
-	if hold == "" {
-		if err := w.followData(ctx, principal.Plan); err != nil {
+	if verdict.hold == "" {
+		if err := w.data.Follow(ctx, verdict.Plan); err != nil {
 			return jobs.Result{}, err
 		}
 	}
@@ -60,40 +33,91 @@ func (w *work) commit(ctx context.Context, builds []built) (jobs.Result, error) 
 		if b.kept {
 			continue
 		}
-		if err := w.Manifests.Publish(b.Manifest, b.report); err != nil {
+		if err := w.publish(b); err != nil {
 			return jobs.Result{}, err
 		}
-		w.warnOfSkipped(b)
+		w.advice.WarnOfSkipped(b.Plan)
 		outcome = jobs.OutcomePublished
 	}
 	switch {
-	case reason != "":
-		err = w.Catalog.Note(ctx, w.goal.Found, func(t *catalog.Tracking) { t.Held = change.held(reason) })
+	case verdict.reason != "":
+		err = w.Catalog.Note(ctx, w.goal.Found, func(t *catalog.Tracking) { t.Held = verdict.held(verdict.reason) })
 		fallthrough
-	case hold != "":
+	case verdict.hold != "":
 		outcome = jobs.OutcomeHeld
-		w.warn(hold)
+		w.Warn(verdict.hold)
 	default:
 		if entry.Revision != w.goal.Found.Revision {
 			outcome = jobs.OutcomePublished
 		}
-		err = w.takeUp(ctx, principal)
+		err = w.takeUp(ctx, verdict.built)
 	}
-	result := w.result(entry, principal.Manifest, outcome)
-	result.Changes = change.tools
+	result := w.result(entry, verdict.Manifest, outcome)
+	result.Changes = verdict.tools
 	return result, err
 }
 
-// whyHold says why the name keeps its definition, or "" if it takes the new one.
-func (w *work) whyHold(c change, reason catalog.HoldReason) string {
-	name, found := c.Entry.Name, w.goal.Found
-	switch {
-	case reason != "":
-		return reason.Explain() + "; see mcpprep status " + name + ", and accept it with mcpprep approve " + name
-	case c.Manifest.Proof == nil && found.Definition.LaunchDigest() != c.Entry.Definition.LaunchDigest() && w.HasProof(found):
-		return "not probed, so " + w.stays()
+// verdict is the gate's word on a change.
+type verdict struct {
+	change
+	// hold says why the name keeps its definition, if it does. With a reason, that is until a person approves.
+	hold   string
+	reason catalog.HoldReason
+}
+
+func (c change) await(reason catalog.HoldReason) verdict {
+	return verdict{c, awaitsApproval(c.Entry.Name, reason), reason}
+}
+
+func awaitsApproval(name string, reason catalog.HoldReason) string {
+	return reason.Explain() + "; see mcpprep status " + name + ", and accept it with mcpprep approve " + name
+}
+
+// clear takes the build for the project at hand past the gate, its trial and the quarantine. If nothing holds it, it keeps the way back.
+func (w *work) clear(ctx context.Context, builds []built) (verdict, error) {
+	b := &builds[max(0, slices.IndexFunc(builds, func(b built) bool { return b.Project == w.goal.Project }))]
+	v, err := w.judge(*b)
+	if err == nil && !w.goal.NoProbe {
+		err = w.data.Try(ctx, b.Build, func() error { return w.publish(*b) })
 	}
-	return w.goal.Gate.Hold
+	if err == nil && v.hold == "" && w.Quarantine {
+		// What would be held for want of a snapshot gets no rights first.
+		if uncopyable, err := w.data.RehearseSnapshot(ctx, b.Entry); err != nil || uncopyable {
+			return v.await(catalog.NoSnapshot), err
+		}
+		if err = w.leaveQuarantine(ctx, builds); err == nil {
+			v, err = w.judge(*b)
+		}
+	}
+	if err != nil || v.hold != "" {
+		return v, err
+	}
+	uncopyable, err := w.data.KeepSnapshot(ctx, b.Entry)
+	if uncopyable && w.goal.Gate.Review {
+		v = v.await(catalog.NoSnapshot)
+	}
+	return v, err
+}
+
+func (w *work) judge(b built) (verdict, error) {
+	c, err := w.compare(b)
+	if err = cmp.Or(err, w.checkLockedTools(b)); err != nil {
+		return verdict{}, err
+	}
+	switch found, reason := w.goal.Found, w.goal.Gate.awaitsPerson(c); {
+	case reason != "":
+		return c.await(reason), nil
+	case b.Manifest.Proof == nil && found.Definition.LaunchDigest() != b.Entry.Definition.LaunchDigest() && w.HasProof(found):
+		return verdict{change: c, hold: "not probed, so " + w.stays()}, nil
+	}
+	return verdict{change: c, hold: w.goal.Gate.Hold}, nil
+}
+
+func (w *work) publish(b built) error {
+	if b.kept {
+		return nil
+	}
+	return w.Manifests.Publish(b.Manifest, b.report)
 }
 
 // takeUp switches if there is anything to change, and keeps the registry with

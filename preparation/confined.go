@@ -3,22 +3,9 @@ package preparation
 import (
 	"strings"
 
-	"github.com/mcpprep/mcpprep/internal/base/fault"
 	"github.com/mcpprep/mcpprep/internal/launch"
 	"github.com/mcpprep/mcpprep/internal/server"
 )
-
-// explainDenial adds to a confined server's failure the command that would allow what it was refused.
-func (w *work) explainDenial(plan launch.Plan, err error) error {
-	if err == nil || plan.Entry.Definition.Confine == nil {
-		return err
-	}
-	problem := fault.From(err)
-	if hint := w.DenialHintFor(plan, problem.Message+"\n"+problem.Output, w.retry(plan.Entry)); hint != "" {
-		return problem.WithHint("%s", hint)
-	}
-	return err
-}
 
 // rightsOf returns the policy that a result prints, and warns of what a change of it means.
 func (w *work) rightsOf(plan launch.Plan) []string {
@@ -27,7 +14,7 @@ func (w *work) rightsOf(plan launch.Plan) []string {
 		return nil
 	}
 	if rights.Error != nil {
-		w.warn(rights.Error.Message)
+		w.Warn(rights.Error.Message)
 	}
 	if found.Definition.Confine == nil {
 		w.warnOfLeftBehind(plan, rights.Home)
@@ -37,11 +24,11 @@ func (w *work) rightsOf(plan launch.Plan) []string {
 
 func (w *work) warnOfLeftBehind(plan launch.Plan, home string) {
 	if w.goal.Found.Revision != "" {
-		w.warn("its HOME is now " + home + "; what it kept in yours stays there, out of its sight")
+		w.Warn("its HOME is now " + home + "; what it kept in yours stays there, out of its sight")
 	}
 	if paths := w.LeftBehind(plan); len(paths) > 0 {
 		command := server.PrepareCommand{Target: plan.Entry.Name, Project: plan.Entry.Scope}
 		command.Set("--allow-write", paths...)
-		w.warn("it can't see " + strings.Join(paths, ", ") + "; to give it what is its own: " + command.With())
+		w.Warn("it can't see " + strings.Join(paths, ", ") + "; to give it what is its own: " + command.With())
 	}
 }

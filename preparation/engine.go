@@ -1,78 +1,58 @@
 package preparation
 
 import (
+	"cmp"
 	"context"
-	"io"
 	"slices"
 
-	"al.essio.dev/pkg/shellescape"
-
-	"github.com/mcpprep/mcpprep/generations/data"
 	"github.com/mcpprep/mcpprep/generations/manifest"
 	"github.com/mcpprep/mcpprep/internal/base/fault"
 	"github.com/mcpprep/mcpprep/internal/base/scratch"
 	"github.com/mcpprep/mcpprep/internal/launch"
 	"github.com/mcpprep/mcpprep/internal/server"
 	"github.com/mcpprep/mcpprep/jobs"
+	"github.com/mcpprep/mcpprep/preparation/advice"
+	"github.com/mcpprep/mcpprep/preparation/custody"
+	"github.com/mcpprep/mcpprep/preparation/install"
+	"github.com/mcpprep/mcpprep/preparation/step"
 )
 
 // Engine reaches goals in one home. It is safe for concurrent use, by processes too.
 type Engine struct{ launch.Launcher }
 
-// Observer watches the work. A job's worker.Run is one.
-type Observer interface {
-	// Begin is told of pin, install, index, probe and publish.
-	Begin(server, step string)
-	// Said is given each line that a server prints during its probe.
-	Said(server, line string)
-	Log() io.Writer
-	// BindProject is called when the work turns out to depend on the project.
-	BindProject()
-	// Confirm is asked just before the commit, which an error prevents.
-	Confirm() error
-}
-
-// work is one goal in hand. Its steps return what they make; it keeps only what they hold and say.
+// work is one goal in hand.
 type work struct {
-	Engine
-	goal     Goal
-	observer Observer
-	origin   origin
-
-	// cleanups let go of its locks and leases.
-	cleanups []func()
-	// data is nil until lockData.
-	data *data.Held
-	// unproven is an installation that it built and no probe has passed yet.
-	unproven          *unproven
-	timings, warnings []string
+	*step.Work
+	goal      Goal
+	installer install.Builder
+	data      custody.Guard
+	advice    advice.Adviser
 }
 
 // built is a manifest that is ready to be published.
 type built struct {
-	launch.Plan
+	custody.Build
 	report server.Report
-	// inUse is what the name runs now, or zero.
-	inUse manifest.Manifest
 	// kept means that the manifest is published already.
 	kept bool
-	// inputs are those of its probe, if it had one just now.
-	inputs *launch.Inputs
 	// fresh is its installation, if that is new and has passed only in quarantine.
-	fresh *unproven
+	fresh *install.Unproven
 }
 
 // Reach builds aside, proves, and switches last. After a failure the name runs what it ran before.
-func (e Engine) Reach(ctx context.Context, goal Goal, observer Observer) jobs.Result {
+func (e Engine) Reach(ctx context.Context, goal Goal, observer step.Observer) jobs.Result {
 	w := e.begin(goal, observer)
-	defer w.release()
+	defer w.end()
 	if goal.Redo == RedoNothing {
 		if err := w.refitEarlier(ctx); err != nil {
 			return w.failure(goal.Wanted, err)
 		}
 		return w.revert(ctx)
 	}
-	entry, err := w.pin(ctx)
+	if err := w.Catalog.CheckSpelling(ctx, goal.Wanted.Scope, goal.Wanted.Name); err != nil {
+		return w.failure(goal.Wanted, err)
+	}
+	entry, err := w.installer.Pin(ctx)
 	if err != nil {
 		return w.failure(goal.Wanted, err)
 	}
@@ -112,7 +92,7 @@ func (w *work) build(ctx context.Context, entry server.Entry, project string) (b
 		return built{}, err
 	}
 	proven, err := w.indexAndProbe(ctx, plan, inputs, was)
-	return proven, w.explainDenial(plan, err)
+	return proven, w.advice.Denial(plan, err)
 }
 
 // indexAndProbe keeps a plain command's index only if the probe finds the command unchanged.
@@ -125,17 +105,24 @@ func (w *work) indexAndProbe(ctx context.Context, plan launch.Plan, inputs *laun
 		was.standing = unusable
 		return w.indexAndProbe(ctx, plan, inputs, was)
 	}
-	proven.inputs = inputs
+	proven.Inputs = inputs
 	return proven, err
 }
 
-func (e Engine) begin(goal Goal, observer Observer) *work {
-	w := &work{Engine: e, goal: goal, observer: observer}
-	w.Quarantine = needsQuarantine(goal)
+func (e Engine) begin(goal Goal, observer step.Observer) *work {
+	shared := &step.Work{Launcher: e.Launcher, Observer: observer, Name: goal.Wanted.Name}
+	shared.Quarantine = needsQuarantine(goal)
+	w := &work{Work: shared, goal: goal, installer: install.Builder{Work: shared, Order: goal.order()}, data: custody.Guard{Work: shared, Found: goal.Found}}
+	w.advice = advice.Adviser{Work: shared, Found: goal.Found, Adopts: goal.Cause == server.CauseAdopt, Retry: goal.Place.Add(goal.Retry), Lookup: w.installer.Lookup}
 	var unread []string
 	w.goal.Settings, unread = goal.Settings.For(goal.Wanted.Definition.Kind)
-	w.warn(slices.Concat(goal.Notes, unread)...)
+	w.Warn(slices.Concat(goal.Notes, unread)...)
 	return w
+}
+
+func (w *work) end() {
+	w.installer.ForgetUnproven()
+	w.Release()
 }
 
 // projects returns where to build: a changed index server needs every project that it serves before it can switch.
@@ -153,7 +140,7 @@ func (w *work) projects(entry server.Entry) ([]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		w.cleanups = append(w.cleanups, func() { empty.Remove() })
+		w.Defer(func() { empty.Remove() })
 		return []string{empty.Path}, nil
 	default:
 		return nil, launch.NoProject(entry.Name)
@@ -177,30 +164,16 @@ func (w *work) readInputs(ctx context.Context, plan launch.Plan) (*launch.Inputs
 		return nil, nil
 	}
 	inputs, err := w.ReadInputs(ctx, plan)
-	if fault.HasReason(err, "missing-env") && !w.goal.Unattended && w.goal.Cause == server.CauseSync {
-		err = fault.From(err).WithHint("%s\nThen: mcpprep sync --project %s", fault.From(err).Hint, shellescape.Quote(plan.Project))
-	} else if fault.HasReason(err, "missing-env") && w.goal.Retry.Target != "" && w.goal.Cause == server.CausePrepare {
-		err = fault.From(err).WithHint("%s\nThen: %s", fault.From(err).Hint, w.retry(plan.Entry).With())
+	if fault.HasReason(err, "missing-env") && w.goal.Again != "" {
+		err = fault.From(err).WithHint("%s\nThen: %s", fault.From(err).Hint, w.goal.Again)
 	}
 	return &inputs, err
 }
 
-func (w *work) lease(ctx context.Context, id string) error {
-	lease, err := w.Store.Lease(ctx, id)
-	if err == nil {
-		w.cleanups = append(w.cleanups, lease.Release)
+func (w *work) install(ctx context.Context, entry server.Entry, was existing) (manifest.Program, error) {
+	program, err := w.installer.Program(ctx, entry, was.own.Program, was.inUse.Program)
+	if program.Generation != "" && w.goal.Gate.AllScripts {
+		err = cmp.Or(scriptsWerePicked(w.SkippedScripts(program)), err)
 	}
-	return err
-}
-
-// leaseIntact reports whether a generation is whole, and keeps it from being collected.
-func (w *work) leaseIntact(ctx context.Context, id string) bool {
-	return w.lease(ctx, id) == nil && w.Store.LooksIntact(ctx, id)
-}
-
-func (w *work) release() {
-	w.forgetUnproven()
-	for _, cleanup := range slices.Backward(w.cleanups) {
-		cleanup()
-	}
+	return program, err
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/mcpprep/mcpprep/internal/launch"
 	"github.com/mcpprep/mcpprep/internal/server"
 	"github.com/mcpprep/mcpprep/jobs"
+	"github.com/mcpprep/mcpprep/preparation/step"
 )
 
 type rig struct {
@@ -39,7 +40,7 @@ func (r rig) entry() server.Entry {
 }
 
 // reach wants an outcome, and that the name has the goal's definition exactly if that says so.
-func (r rig) reach(goal Goal, observer Observer, want jobs.Outcome) jobs.Result {
+func (r rig) reach(goal Goal, observer step.Observer, want jobs.Outcome) jobs.Result {
 	r.Helper()
 	revision := r.entry().Revision
 	result := r.Reach(r.Context(), goal, observer)
@@ -53,7 +54,7 @@ func (r rig) reach(goal Goal, observer Observer, want jobs.Outcome) jobs.Result 
 }
 
 type recorder struct {
-	Unobserved
+	step.Unobserved
 	steps, said []string
 	veto        error
 }
@@ -72,7 +73,7 @@ func TestAGoalIsProbedAndThenPublished(t *testing.T) {
 	if _, isIdle := r.Idle(t.Context(), again); isIdle {
 		t.Error("a plain command was taken on trust")
 	}
-	r.reach(again, Unobserved{}, jobs.OutcomeUnchanged)
+	r.reach(again, step.Unobserved{}, jobs.OutcomeUnchanged)
 	again.Redo = RedoMissing
 	if result, isIdle := r.Idle(t.Context(), again); !isIdle || result.Summary != "3 tools" {
 		t.Errorf("got %+v", result)
@@ -90,7 +91,7 @@ func TestAChangedCommandIndexesAgain(t *testing.T) {
 		goal.Project, goal.Wanted.Definition = project, server.Definition{
 			Kind: server.Indexed, Command: command, Args: []string{"${index}"}, Index: &server.Index{Build: []string{"build", "${index}"}},
 		}
-		return r.reach(goal, Unobserved{}, want).Generation
+		return r.reach(goal, step.Unobserved{}, want).Generation
 	}
 	first := indexWith("echo", jobs.OutcomePublished)
 	if again := indexWith("echo", jobs.OutcomeUnchanged); again != first {
@@ -104,7 +105,7 @@ func TestAChangedCommandIndexesAgain(t *testing.T) {
 func TestWhatFailsLeavesTheNameAsItWas(t *testing.T) {
 	r := newRig(t)
 	outdated := r.goal("--version=2")
-	r.reach(r.goal(), Unobserved{}, jobs.OutcomePublished)
+	r.reach(r.goal(), step.Unobserved{}, jobs.OutcomePublished)
 	locked := r.goal("--version=3")
 	locked.Gate.Locked = map[string]string{"echo": "sha256:other"}
 	for reason, c := range map[string]struct {
@@ -124,38 +125,38 @@ func TestWhatFailsLeavesTheNameAsItWas(t *testing.T) {
 
 func TestTheGateHoldsOnlyWhatNobodySaw(t *testing.T) {
 	r := newRig(t)
-	r.reach(r.goal(), Unobserved{}, jobs.OutcomePublished)
+	r.reach(r.goal(), step.Unobserved{}, jobs.OutcomePublished)
 	gated := func(gate Gate, options ...string) Goal {
 		goal := r.goal(options...)
 		goal.Gate = gate
 		return goal
 	}
-	r.reach(gated(Gate{Review: true}, "--version=2"), Unobserved{}, jobs.OutcomePublished)
-	r.reach(gated(Gate{Hold: "later"}, "--version=3"), Unobserved{}, jobs.OutcomeHeld)
+	r.reach(gated(Gate{Review: true}, "--version=2"), step.Unobserved{}, jobs.OutcomePublished)
+	r.reach(gated(Gate{Hold: "later"}, "--version=3"), step.Unobserved{}, jobs.OutcomeHeld)
 
-	result := r.reach(gated(Gate{Review: true}, "--tools=echo,env"), Unobserved{}, jobs.OutcomeHeld)
+	result := r.reach(gated(Gate{Review: true}, "--tools=echo,env"), step.Unobserved{}, jobs.OutcomeHeld)
 	tracked, err := r.Catalog.Tracked(t.Context(), "", "a")
 	if err != nil || tracked.Tracking.Held == nil || !slices.Equal(result.Changes, []server.ToolChange{{Action: "removed", Name: "version"}}) {
 		t.Fatalf("%+v is held after %+v: %v", tracked.Tracking.Held, result, err)
 	}
 	shown := Gate{Shown: tracked.Tracking.Held.ToolsDigest}
-	r.reach(gated(shown, "--tools=echo"), Unobserved{}, jobs.OutcomeHeld)
-	r.reach(gated(shown, "--tools=echo,env"), Unobserved{}, jobs.OutcomePublished)
+	r.reach(gated(shown, "--tools=echo"), step.Unobserved{}, jobs.OutcomeHeld)
+	r.reach(gated(shown, "--tools=echo,env"), step.Unobserved{}, jobs.OutcomePublished)
 }
 
 func TestNothingUnprovenReplacesWhatIsProven(t *testing.T) {
 	r := newRig(t)
-	r.reach(r.goal(), Unobserved{}, jobs.OutcomePublished)
+	r.reach(r.goal(), step.Unobserved{}, jobs.OutcomePublished)
 	unproven := r.goal("--version=2")
 	unproven.NoProbe = true
-	r.reach(unproven, Unobserved{}, jobs.OutcomeHeld)
+	r.reach(unproven, step.Unobserved{}, jobs.OutcomeHeld)
 }
 
 func TestGoingBackStartsNothing(t *testing.T) {
 	r, seen := newRig(t), new(recorder)
-	r.reach(r.goal(), Unobserved{}, jobs.OutcomePublished)
+	r.reach(r.goal(), step.Unobserved{}, jobs.OutcomePublished)
 	first := r.entry()
-	r.reach(r.goal("--version=2"), Unobserved{}, jobs.OutcomePublished)
+	r.reach(r.goal("--version=2"), step.Unobserved{}, jobs.OutcomePublished)
 	r.reach(Goal{Found: r.entry(), Wanted: first, Cause: server.CauseRollback, Redo: RedoNothing}, seen, jobs.OutcomePublished)
 	if seen.steps != nil {
 		t.Errorf("it took the steps %v", seen.steps)

@@ -10,6 +10,7 @@ import (
 	"github.com/mcpprep/mcpprep/internal/launch"
 	"github.com/mcpprep/mcpprep/internal/server"
 	"github.com/mcpprep/mcpprep/jobs"
+	"github.com/mcpprep/mcpprep/preparation/custody"
 )
 
 // existing is what there is before a build. Either manifest may be zero.
@@ -35,9 +36,15 @@ const (
 	sufficient
 )
 
+func (e existing) with(plan launch.Plan, report server.Report) built {
+	return built{Build: custody.Build{Plan: plan, InUse: e.inUse}, report: report}
+}
+
 func (e existing) keep(plan launch.Plan) built {
 	plan.Manifest = e.own
-	return built{Plan: plan, report: e.report, inUse: e.inUse, kept: true}
+	b := e.with(plan, e.report)
+	b.kept = true
+	return b
 }
 
 // Idle returns a goal's result if there is nothing to do for it. It writes nothing, and uses no network.
@@ -63,7 +70,7 @@ func (w *work) look(ctx context.Context, plan launch.Plan) (was existing, err er
 	if err != nil {
 		return was, err
 	}
-	w.cleanups = append(w.cleanups, func() { _ = lock.Close() })
+	w.Defer(func() { _ = lock.Close() })
 	if err := w.NoteOwner(ctx, plan.Entry); err != nil {
 		return was, err
 	}
@@ -73,7 +80,7 @@ func (w *work) look(ctx context.Context, plan launch.Plan) (was existing, err er
 		was.inUse = inUse.Manifest
 	}
 	// The lease comes first, so that what is found ready stays so until the switch.
-	if was.own.Format == 0 || slices.ContainsFunc(was.own.Generations(), func(id string) bool { return w.lease(ctx, id) != nil }) {
+	if was.own.Format == 0 || slices.ContainsFunc(was.own.Generations(), func(id string) bool { return w.Lease(ctx, id) != nil }) {
 		return was, nil
 	}
 	_, was.standing = w.weigh(ctx, plan.Entry, plan.Project)
@@ -107,7 +114,7 @@ func (w *work) weigh(ctx context.Context, entry server.Entry, project string) (m
 
 func (w *work) isAsAsked(entry server.Entry, published manifest.Manifest) bool {
 	goal := w.goal
-	if goal.Lock != "" && goal.Lock != published.Lock || !w.origin.supplied(published.Program) {
+	if goal.Lock != "" && goal.Lock != published.Lock || !w.installer.Origin.Supplied(published.Program) {
 		return false
 	}
 	if entry.Definition.Installation != nil && goal.Runtime != "" && (!published.RuntimeChosen || !installations.RuntimeAnswers(published.Runtime, goal.Runtime)) {

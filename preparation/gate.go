@@ -41,13 +41,13 @@ type change struct {
 }
 
 func (w *work) compare(b built) (change, error) {
-	c := change{built: b, userData: w.clashes(b)}
+	c := change{built: b, userData: w.data.Clashes(b.Build)}
 	if only := w.goal.Gate.Only; only != nil && !slices.ContainsFunc(only, func(start string) bool { return strings.HasPrefix(b.Manifest.Proof.ToolsDigest, start) }) {
 		return c, fault.New(fault.Conflict, "tools-changed", "%s now lists tools that you may not have seen", b.Entry.Name).
 			WithHint("See them, and how to accept them: mcpprep status %s --check", b.Entry.Name)
 	}
-	if was, is := b.inUse.Proof, b.Manifest.Proof; was != nil && is != nil && was.ToolsDigest != is.ToolsDigest {
-		_, before, err := w.Manifests.ReadWithReport(b.inUse.Key)
+	if was, is := b.InUse.Proof, b.Manifest.Proof; was != nil && is != nil && was.ToolsDigest != is.ToolsDigest {
+		_, before, err := w.Manifests.ReadWithReport(b.InUse.Key)
 		if err != nil {
 			return c, err
 		}
@@ -63,7 +63,7 @@ func (g Gate) awaitsPerson(c change) catalog.HoldReason {
 		return catalog.ToolsChanged
 	case !g.Review:
 		return ""
-	case c.inUse.Proof == nil || c.Manifest.Proof == nil:
+	case c.InUse.Proof == nil || c.Manifest.Proof == nil:
 		return catalog.ToolsUnknown
 	case len(c.tools) > 0:
 		return catalog.ToolsChanged
@@ -110,7 +110,7 @@ func (w *work) checkLockedTools(b built) error {
 	}
 	listed := text.Line(strings.Join(names, ", "), 200)
 	if gate.AcceptOthers {
-		w.warn("its tools differ from the locked ones (" + listed + "); record them with: mcpprep lock " + b.Entry.Name)
+		w.Warn("its tools differ from the locked ones (" + listed + "); record them with: mcpprep lock " + b.Entry.Name)
 		return nil
 	}
 	return fault.New(fault.Conflict, "tools-changed", "its tools differ from the locked ones: %s", listed).
@@ -118,6 +118,9 @@ func (w *work) checkLockedTools(b built) error {
 }
 
 func scriptsWerePicked(skipped []string) error {
+	if len(skipped) == 0 {
+		return nil
+	}
 	return fault.New(fault.Unsupported, clients.PickedScripts, "its runner decides which install scripts run (%s), and a recipe runs all or none",
 		text.Line(strings.Join(skipped, ", "), 120)).WithHint("Prepare it yourself, with or without --allow-scripts, and connect it.")
 }

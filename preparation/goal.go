@@ -6,6 +6,7 @@ import (
 	"github.com/mcpprep/mcpprep/internal/catalog"
 	"github.com/mcpprep/mcpprep/internal/indexes"
 	"github.com/mcpprep/mcpprep/internal/server"
+	"github.com/mcpprep/mcpprep/preparation/install"
 )
 
 // Goal asks that one name run one definition. It is plain data.
@@ -28,7 +29,7 @@ type Goal struct {
 	// Runtime names the interpreter to use, now and later.
 	Runtime string
 	// Registry, unless zero, is where the packages come from, now and later. The installer's
-	// settings fill in what it leaves open. MoveTo is the same for the server's own package: an address, or CurrentSettings.
+	// settings fill in what it leaves open. MoveTo is the same for the server's own package: an address, or install.CurrentSettings.
 	Registry server.Registry
 	MoveTo   string
 	// Access, unless zero, is a new way to reach the source.
@@ -44,12 +45,22 @@ type Goal struct {
 	Notes []string
 	// Retry is the command that asked for the goal, for hints to add to. It is zero where the name will do.
 	Retry server.PrepareCommand
+	// Again, if set, is the command line to run once a missing variable has its value.
+	Again string
 }
 
 // Place is the project at hand. Unless the request named it, a changed definition indexes it only if it has no other.
 type Place struct {
 	Project string
 	Named   bool
+}
+
+// Add names the project in a command, if the request did.
+func (p Place) Add(command server.PrepareCommand) server.PrepareCommand {
+	if p.Named {
+		command.Project = p.Project
+	}
+	return command
 }
 
 // Redo says what to do again, of what has been done for the wanted definition.
@@ -70,11 +81,14 @@ const (
 	RedoNothing
 )
 
-func (r Redo) rebuilds() bool { return r == RedoBuild || r == RedoAll }
-
 // changesSource reports whether the entry gets a new spec, or a new way to reach it. Neither changes its revision.
 func (g Goal) changesSource() bool {
-	return g.Wanted.Spec != "" && g.Wanted.Spec != g.Found.Spec || g.Access != (catalog.Access{}) || g.namesRegistry()
+	return g.Wanted.Spec != "" && g.Wanted.Spec != g.Found.Spec || g.Access != (catalog.Access{}) || !g.Registry.IsZero() || g.MoveTo != ""
 }
 
-func (g Goal) namesRegistry() bool { return !g.Registry.IsZero() || g.MoveTo != "" }
+func (g Goal) order() install.Order {
+	return install.Order{
+		Found: g.Found, Wanted: g.Wanted, Cause: g.Cause, Lock: g.Lock, Runtime: g.Runtime, Cutoff: g.Cutoff, Registry: g.Registry, MoveTo: g.MoveTo,
+		StepTimeout: g.StepTimeout, Unattended: g.Unattended, Rebuild: g.Redo == RedoBuild || g.Redo == RedoAll,
+	}
+}

@@ -10,6 +10,7 @@ import (
 	"github.com/mcpprep/mcpprep/internal/indexes"
 	"github.com/mcpprep/mcpprep/internal/indexes/freshness"
 	"github.com/mcpprep/mcpprep/internal/launch"
+	"github.com/mcpprep/mcpprep/preparation/step"
 )
 
 // index returns an index of the plan's project, if the server keeps one.
@@ -21,24 +22,23 @@ func (w *work) index(ctx context.Context, plan launch.Plan, inputs *launch.Input
 	if was.standing == unconfirmed {
 		return was.own.Index, nil
 	}
-	w.observer.BindProject()
-	step := w.step("index")
-	defer step.end()
+	w.Observer.BindProject()
+	step := w.Begin("index")
+	defer step.End()
 	settings := w.goal.Settings.Over(w.lastSettings(plan, was))
 	// Taken first, so that an edit made during indexing leaves the index stale.
 	fingerprint, err := freshness.Take(ctx, plan.Project, indexes.Ignore(definition), w.Home.Dir, w.Home.DataRoot)
 	if err != nil {
 		return nil, cmp.Or[error](ctx.Err(), launch.UnreadableProject(err))
 	}
-	staged, err := w.Store.Stage(ctx, plan.Entry.Name+"-index")
+	staged, err := w.Stage(ctx, "index")
 	if err != nil {
 		return nil, err
 	}
-	w.cleanups = append(w.cleanups, staged.Release)
-	step.note("indexing %s into %s", plan.Project, staged.Dir)
+	step.Note("indexing %s into %s", plan.Project, staged.Dir)
 	job := indexes.Job{Definition: definition, Project: plan.Project, Dir: staged.Dir, Settings: settings, Home: w.Home.Dir, Timeout: w.goal.StepTimeout}
 	// Only an index that this very definition built can be updated.
-	if own := was.own.Index; own != nil && w.goal.Redo != RedoAll && w.leaseIntact(ctx, own.Generation) {
+	if own := was.own.Index; own != nil && w.goal.Redo != RedoAll && w.LeaseIntact(ctx, own.Generation) {
 		job.Previous = w.Store.Dir(own.Generation)
 	}
 	if err := w.runIndexer(ctx, step, plan, inputs, job); err != nil && plan.Project != w.goal.Project {
@@ -47,13 +47,13 @@ func (w *work) index(ctx context.Context, plan launch.Plan, inputs *launch.Input
 		return nil, err
 	}
 	if state, _ := fingerprint.Check(ctx, plan.Project); state == freshness.Stale {
-		w.warn(plan.Project + " changed during indexing, so its index is stale; if the indexer writes there, list those files in index.ignore")
+		w.Warn(plan.Project + " changed during indexing, so its index is stale; if the indexer writes there, list those files in index.ignore")
 	}
 	index := &manifest.Index{Generation: staged.ID, Settings: settings.Kept(), Fingerprint: fingerprint}
 	if err := w.Store.Seal(ctx, staged, nil, index); err != nil {
 		return nil, err
 	}
-	step.count("indexed")
+	step.Count("indexed")
 	return index, nil
 }
 
@@ -72,7 +72,7 @@ func (w *work) lastSettings(plan launch.Plan, was existing) indexes.Settings {
 	return newest.Index.Settings
 }
 
-func (w *work) runIndexer(ctx context.Context, step *step, plan launch.Plan, inputs *launch.Inputs, job indexes.Job) error {
+func (w *work) runIndexer(ctx context.Context, step *step.Step, plan launch.Plan, inputs *launch.Inputs, job indexes.Job) error {
 	indexer, err := w.Open(ctx, plan, launch.Options{Scratch: true, Building: job.Dir, Inputs: inputs})
 	if err != nil {
 		return err
@@ -92,7 +92,7 @@ func (w *work) runIndexer(ctx context.Context, step *step, plan launch.Plan, inp
 func (w *work) warnIfStale(ctx context.Context, published manifest.Manifest) {
 	if index := published.Index; index != nil {
 		if state, _ := index.Fingerprint.Check(ctx, published.Project); state == freshness.Stale {
-			w.warn("the project has changed since it was indexed; run: mcpprep refresh " + published.Name)
+			w.Warn("the project has changed since it was indexed; run: mcpprep refresh " + published.Name)
 		}
 	}
 }

@@ -2,8 +2,6 @@ package preparation
 
 import (
 	"context"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/mcpprep/mcpprep/generations/manifest"
@@ -26,15 +24,6 @@ func needsQuarantine(goal Goal) bool {
 	return goal.Cause == server.CauseAuto && !trial.InContainer(goal.Wanted.Definition) && confine.Policy{Files: true}.Check() == nil
 }
 
-// installersQuarantine returns what install scripts may do besides building.
-func (w *work) installersQuarantine() confine.Policy {
-	if !w.Quarantine {
-		return confine.Policy{}
-	}
-	user, _ := os.UserHomeDir()
-	return confine.System(filepath.Clean(user), w.Home.Dir, w.Home.DataRoot)
-}
-
 // awaitsRelease reports whether a manifest has passed only in quarantine, and the goal is to give it rights.
 func (w *work) awaitsRelease(published manifest.Manifest) bool {
 	return published.Proof != nil && published.Proof.Quarantined && !w.Quarantine
@@ -52,7 +41,7 @@ func (w *work) checkAsksNoMore(entry server.Entry) error {
 // excuse gives a failed start or indexer the reason needsAccess if the quarantine may be its whole cause.
 func (w *work) excuse(ctx context.Context, err error, inUse launch.Plan) error {
 	problem := fault.From(err)
-	if !w.Quarantine || ctx.Err() != nil || problem == nil || problem.Code != fault.Failed || PortWasTaken(problem) {
+	if !w.Quarantine || ctx.Err() != nil || problem == nil || problem.Code != fault.Failed || probe.PortWasTaken(problem) {
 		return err
 	}
 	if confine.ShowsRefusal(problem.Message+problem.Output) || launch.NamesOwnHome(problem.Message+problem.Output) || w.hinders(ctx, inUse) {
@@ -66,9 +55,9 @@ func (w *work) hinders(ctx context.Context, inUse launch.Plan) bool {
 	if inUse.Manifest.Proof == nil {
 		return false
 	}
-	step := w.step("probe")
-	defer step.end()
-	step.note("starting the release in use, to compare")
+	step := w.Begin("probe")
+	defer step.End()
+	step.Note("starting the release in use, to compare")
 	listed := func(quarantine bool) string {
 		launcher := w.Launcher
 		launcher.Quarantine = quarantine
@@ -95,7 +84,7 @@ func (w *work) prove(ctx context.Context, plan launch.Plan, inputs *launch.Input
 	proven, err := w.probe(ctx, plan, inputs, was)
 	if recipe := plan.Entry.Definition.Installation; err != nil && ctx.Err() == nil && recipe.AllowScripts && !w.goal.Unattended && !plan.Entry.Definition.IsIndexed() {
 		// A script may have passed over what it was refused, and now a person has asked.
-		w.goal.Redo = RedoBuild
+		w.installer.Rebuild = true
 		if plan.Manifest.Program, err = w.install(ctx, plan.Entry, was); err != nil {
 			return built{}, err
 		}
@@ -109,13 +98,13 @@ func (w *work) prove(ctx context.Context, plan launch.Plan, inputs *launch.Input
 
 // probeInQuarantine doesn't lay to a release what the quarantine did to it.
 func (w *work) probeInQuarantine(ctx context.Context, plan launch.Plan, inputs *launch.Inputs, was existing) (built, error) {
-	inUse, fresh := launch.Plan{Entry: w.goal.Found, Project: plan.Project, Manifest: was.inUse}, w.unproven
+	inUse, fresh := launch.Plan{Entry: w.goal.Found, Project: plan.Project, Manifest: was.inUse}, w.installer.Unproven
 	proven, err := w.probe(ctx, plan, inputs, was)
 	if err != nil {
 		return proven, w.excuse(ctx, err, inUse)
 	}
 	if pinned := was.inUse.Proof; pinned != nil && pinned.ToolsDigest != proven.Manifest.Proof.ToolsDigest && w.hinders(ctx, inUse) {
-		w.unproven = fresh
+		w.installer.Unproven = fresh
 		return proven, fault.New(fault.Failed, needsAccess, "confined, it lists other tools, and so does the release in use")
 	}
 	proven.Manifest.Proof.Quarantined, proven.fresh = true, fresh
@@ -127,8 +116,8 @@ func (w *work) leaveQuarantine(ctx context.Context, builds []built) (err error) 
 	w.Quarantine = false
 	for i, b := range builds {
 		if w.awaitsRelease(b.Manifest) {
-			w.unproven = b.fresh
-			if builds[i], err = w.prove(ctx, b.Plan, b.inputs, existing{own: b.Manifest, inUse: b.inUse}); err != nil {
+			w.installer.Unproven = b.fresh
+			if builds[i], err = w.prove(ctx, b.Plan, b.Inputs, existing{own: b.Manifest, inUse: b.InUse}); err != nil {
 				return err
 			}
 		}
@@ -146,13 +135,13 @@ func (w *work) holdOrFail(ctx context.Context, entry server.Entry, project strin
 	if plan, _ := w.Plan(ctx, w.goal.Found, project); plan.Manifest.Proof != nil {
 		held.ToolsDigest = plan.Manifest.Proof.ToolsDigest
 	}
-	err := w.observer.Confirm()
+	err := w.Observer.Confirm()
 	if err == nil {
 		err = w.Catalog.Note(ctx, w.goal.Found, func(t *catalog.Tracking) { t.Held = held })
 	}
 	if err != nil {
 		return w.failure(entry, err)
 	}
-	w.warn(cause.Error(), w.whyHold(change{built: built{Plan: launch.Plan{Entry: entry}}}, held.Reason))
-	return jobs.Result{Name: entry.Name, Version: entry.Definition.Version(), Outcome: jobs.OutcomeHeld, Summary: w.stays(), Warnings: w.warnings}
+	w.Warn(cause.Error(), awaitsApproval(entry.Name, held.Reason))
+	return jobs.Result{Name: entry.Name, Version: entry.Definition.Version(), Outcome: jobs.OutcomeHeld, Summary: w.stays(), Warnings: w.Warnings}
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/mcpprep/mcpprep/generations/manifest"
 	"github.com/mcpprep/mcpprep/internal/base/fault"
+	"github.com/mcpprep/mcpprep/internal/server"
 )
 
 // refitEarlier gives the target of a rollback another runtime, if its own has gone since and the name runs again.
@@ -19,30 +20,30 @@ func (w *work) refitEarlier(ctx context.Context) error {
 	if !now.Status.Runnable() {
 		return nil
 	}
-	refit := w.begin(Goal{Found: target, Wanted: target, Place: w.goal.Place}, w.observer)
-	defer refit.release()
+	refit := Engine{w.Launcher}.begin(Goal{Found: target, Wanted: target, Place: w.goal.Place}, w.Observer)
+	defer refit.end()
 	plan, _ := w.Plan(ctx, target, project)
 	plan.Manifest.Key = manifest.KeyOf(target, project)
 	was, err := refit.look(ctx, plan)
 	if err != nil || was.standing == sufficient {
 		return err
 	}
-	was.own.Program, refit.origin.Registry = plan.Manifest.Program, plan.Manifest.Registry
+	was.own.Program, refit.installer.Origin.Registry = plan.Manifest.Program, plan.Manifest.Registry
 	if own, current := &was.own, inUse.Manifest; own.Runtime.Name == "node" && current.Runtime.Name == "node" && !own.Native {
 		own.Runtime, own.RuntimeChosen = current.Runtime, current.RuntimeChosen
 	}
 	if plan.Manifest.Program, err = refit.install(ctx, target, was); err != nil {
 		return err
 	}
-	w.warn("its runtime is gone, so it now runs on " + plan.Manifest.Runtime.Name + " " + plan.Manifest.Runtime.Version)
-	refitted := built{Plan: plan}
+	w.Warn("its runtime is gone, so it now runs on " + plan.Manifest.Runtime.Name + " " + plan.Manifest.Runtime.Version)
+	refitted := was.with(plan, server.Report{})
 	if inputs, unread := w.ReadInputs(ctx, plan); unread == nil {
 		if refitted, err = refit.probe(ctx, plan, &inputs, was); err != nil {
 			return err
 		}
 	} else { // A rollback needs no secret.
-		refitted.Manifest.Proof, refit.unproven = nil, nil
-		w.warn("it was not probed there: " + fault.From(unread).Message)
+		refitted.Manifest.Proof, refit.installer.Unproven = nil, nil
+		w.Warn("it was not probed there: " + fault.From(unread).Message)
 	}
 	return w.Manifests.Publish(refitted.Manifest, refitted.report)
 }

@@ -3,7 +3,6 @@ package preparation
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/mcpprep/mcpprep/generations/manifest"
@@ -19,7 +18,7 @@ func (w *work) result(entry server.Entry, published manifest.Manifest, outcome j
 	rights := w.rightsOf(launch.Plan{Entry: entry, Project: w.goal.Project, Manifest: published})
 	result := jobs.Result{
 		Name: entry.Name, Version: entry.Definition.Version(), Outcome: outcome,
-		Generation: published.Generation, Project: published.Project, Warnings: w.warnings, Confinement: rights,
+		Generation: published.Generation, Project: published.Project, Warnings: w.Warnings, Confinement: rights,
 	}
 	if published.Index != nil {
 		result.Generation = published.Index.Generation
@@ -35,14 +34,12 @@ func (w *work) result(entry server.Entry, published manifest.Manifest, outcome j
 			result.Warnings = append(result.Warnings, complaint+"; see mcpprep tools "+entry.Name)
 		}
 	}
-	result.Summary = strings.Join(append(w.timings, proof), "  ")
+	result.Summary = strings.Join(append(w.Timings, proof), "  ")
 	return result
 }
 
 func (w *work) failure(entry server.Entry, err error) jobs.Result {
-	if !w.origin.configured && !w.origin.named {
-		err = BlameRegistry(err, entry, w.origin.Registry)
-	}
+	err = w.installer.Origin.Blame(err, entry)
 	missing, _ := errors.AsType[launch.Missing](err)
 	if was := w.goal.Found; missing != nil && w.goal.Cause == server.CausePrepare && was.Revision != "" && launch.PackageOf(was) != launch.PackageOf(entry) {
 		// Until the switch, secret set and the prompt would mean the package that is being replaced.
@@ -50,7 +47,7 @@ func (w *work) failure(entry server.Entry, err error) jobs.Result {
 			WithHint("Export %s in this shell, and run the same command again. It then says how to keep that.", missing)
 	}
 	result := jobs.Failure(entry.Name, entry.Definition.Version(), err)
-	result.Warnings, result.Missing = w.warnings, missing
+	result.Warnings, result.Missing = w.Warnings, missing
 	if entry.Definition.IsIndexed() {
 		result.Project = w.goal.Project
 	}
@@ -66,19 +63,4 @@ func (w *work) stays() string {
 		return found.Name + " stays at " + version
 	}
 	return found.Name + " stays as it was"
-}
-
-func (w *work) warn(warnings ...string) {
-	for _, warning := range warnings {
-		if !slices.Contains(w.warnings, warning) {
-			w.warnings = append(w.warnings, warning)
-		}
-	}
-}
-
-// warnOfSkipped leaves out the setup commands, of which the installer has warned.
-func (w *work) warnOfSkipped(b built) {
-	if packages := slices.DeleteFunc(w.SkippedScripts(b.Manifest.Program), func(name string) bool { return name == "setup" }); len(packages) > 0 {
-		w.warn("the " + launch.SkippedNote(packages, w.retry(b.Entry)))
-	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/mcpprep/mcpprep/internal/launch"
 	"github.com/mcpprep/mcpprep/internal/server"
 	"github.com/mcpprep/mcpprep/jobs"
+	"github.com/mcpprep/mcpprep/preparation/step"
 )
 
 // revert switches to an earlier revision. It builds nothing, so it won't trade a server that runs for one that can't.
@@ -16,7 +17,7 @@ func (w *work) revert(ctx context.Context) jobs.Result {
 	plan, err := w.leaseEarlier(ctx)
 	var aside string
 	if err == nil {
-		aside, err = w.switchBack(ctx, plan)
+		aside, err = w.data.GoBack(ctx, plan, w.goal.RestoreData, func() error { return w.switchTo(ctx, target) })
 	}
 	if err != nil {
 		return jobs.Failure(target.Name, "", err)
@@ -27,13 +28,13 @@ func (w *work) revert(ctx context.Context) jobs.Result {
 	}
 	result := Reverted(plan, outcome)
 	result.Confinement = w.rightsOf(plan)
-	result.Warnings, result.SetAside = w.warnings, aside
+	result.Warnings, result.SetAside = w.Warnings, aside
 	return result
 }
 
 // Reverted is the result of a rollback to a plan's revision.
 func Reverted(plan launch.Plan, outcome jobs.Outcome) jobs.Result {
-	w := work{timings: []string{"revision " + digest.Short(plan.Entry.Revision)}}
+	w := work{Work: &step.Work{Timings: []string{"revision " + digest.Short(plan.Entry.Revision)}}}
 	// Counting what a filter hides takes a home, as does wording a policy.
 	plan.Entry.Definition.Tools, plan.Entry.Definition.Confine = server.ToolFilter{}, nil
 	return w.result(plan.Entry, plan.Manifest, outcome)
@@ -44,7 +45,7 @@ func (w *work) leaseEarlier(ctx context.Context) (launch.Plan, error) {
 	target := w.goal.Wanted
 	plan, then := w.Plan(ctx, target, w.goal.Project)
 	for _, id := range plan.Manifest.Generations() {
-		if err := w.lease(ctx, id); err != nil && then.Status.Runnable() {
+		if err := w.Lease(ctx, id); err != nil && then.Status.Runnable() {
 			return plan, err
 		}
 	}

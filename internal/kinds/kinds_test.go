@@ -13,6 +13,7 @@ import (
 	"github.com/mcpprep/mcpprep/jobs"
 	"github.com/mcpprep/mcpprep/preparation"
 	"github.com/mcpprep/mcpprep/preparation/lockfile"
+	"github.com/mcpprep/mcpprep/preparation/step"
 )
 
 // Keys and queue messages of earlier releases hold these bytes.
@@ -59,7 +60,7 @@ func TestARollbackThatIsTriedAgainGoesBackOnce(t *testing.T) {
 	// The first attempt died before it did anything, and the second before it said so.
 	submitted := time.Now()
 	for range 2 {
-		result := (&Rollback{Name: "a"}).once(t.Context(), s.newJob(preparation.Place{}, order{}, nil), preparation.Unobserved{}, submitted)
+		result := (&Rollback{Name: "a"}).once(t.Context(), s.newJob(preparation.Place{}, order{}, nil), step.Unobserved{}, submitted)
 		entry, _ := s.Catalog.Lookup(t.Context(), "", "a")
 		if result.Outcome != jobs.OutcomePublished || entry.Revision != revisions[1] {
 			t.Fatalf("now at %v, after %+v", entry.Definition.Args, result)

@@ -12,6 +12,7 @@ import (
 	"github.com/mcpprep/mcpprep/jobs"
 	"github.com/mcpprep/mcpprep/preparation"
 	"github.com/mcpprep/mcpprep/preparation/goals"
+	"github.com/mcpprep/mcpprep/preparation/step"
 )
 
 // Rollback gives a name an earlier revision.
@@ -43,7 +44,7 @@ func (s Service) RollBack(ctx context.Context, request goals.RollbackRequest, pr
 	if err != nil {
 		return RolledBack{}, err
 	}
-	result := j.engine().Reach(ctx, goal, preparation.Unobserved{})
+	result := j.engine().Reach(ctx, goal, step.Unobserved{})
 	if result.Error != nil {
 		return RolledBack{}, result.Error
 	}
@@ -62,7 +63,7 @@ func (r *Rollback) run(ctx context.Context, j *job) error {
 }
 
 // once doesn't go back a second step if an earlier attempt, some time after triedSince, has gone back one.
-func (r *Rollback) once(ctx context.Context, j *job, observer preparation.Observer, triedSince time.Time) jobs.Result {
+func (r *Rollback) once(ctx context.Context, j *job, observer step.Observer, triedSince time.Time) jobs.Result {
 	request, history := goals.RollbackRequest(*r), r.history(ctx, j)
 	// A follower goes to its own latest revision with the version, else to the first host's revision.
 	version := cmp.Or(j.backTo, r.To)

@@ -11,6 +11,8 @@ import (
 	"github.com/mcpprep/mcpprep/jobs"
 	"github.com/mcpprep/mcpprep/preparation"
 	"github.com/mcpprep/mcpprep/preparation/goals"
+	"github.com/mcpprep/mcpprep/preparation/probe"
+	"github.com/mcpprep/mcpprep/preparation/step"
 	"github.com/mcpprep/mcpprep/sources/releases"
 	"github.com/mcpprep/mcpprep/worker/fleet"
 )
@@ -67,7 +69,7 @@ type update struct {
 
 // asking is an observer that has a question of its own before the commit.
 type asking struct {
-	preparation.Observer
+	step.Observer
 	ask func() error
 }
 
@@ -123,7 +125,7 @@ func blamesRelease(problem *fault.Error) bool {
 		// A mirror may lag or a login lapse, and asking again runs none of the release's code.
 		"unknown-version", "unknown-package", "registry-refused", "digest-mismatch", "install-failed",
 	}
-	if preparation.PortWasTaken(problem) {
+	if probe.PortWasTaken(problem) {
 		return false
 	}
 	switch problem.Code {

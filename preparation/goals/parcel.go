@@ -11,6 +11,7 @@ import (
 	"github.com/mcpprep/mcpprep/internal/base/fault"
 	"github.com/mcpprep/mcpprep/internal/server"
 	"github.com/mcpprep/mcpprep/preparation"
+	"github.com/mcpprep/mcpprep/preparation/step"
 	"github.com/mcpprep/mcpprep/sources"
 )
 
@@ -153,6 +154,6 @@ func (p Parcel) Unpack(store *generations.Store) error {
 	return nil
 }
 
-type unwatched struct{ preparation.Unobserved }
+type unwatched struct{ step.Unobserved }
 
 func (unwatched) Step(string) {}

@@ -9,6 +9,7 @@ import (
 	"github.com/mcpprep/mcpprep/internal/clients"
 	"github.com/mcpprep/mcpprep/internal/server"
 	"github.com/mcpprep/mcpprep/preparation"
+	"github.com/mcpprep/mcpprep/preparation/install"
 	"github.com/mcpprep/mcpprep/sources"
 )
 
@@ -35,6 +36,7 @@ func (d Decider) asPrepared(ctx context.Context, request PrepareRequest, target 
 		Cause: server.CausePrepare, Place: d.In, Runtime: request.Runtime, MoveTo: request.packageRegistry(),
 		Settings: request.Settings, StepTimeout: request.StepTimeout, NoProbe: request.NoProbe, Retry: request.command(target),
 	}
+	goal.Again = d.In.Add(goal.Retry).With()
 	spec, err := sources.ParseSpec(target)
 	switch recipe, isPackage := spec.Recipe(); {
 	case d.Parcel.defines(target):
@@ -84,7 +86,7 @@ func (d Decider) wantPackage(ctx context.Context, goal *preparation.Goal, name s
 		return nameTaken(*goal)
 	case recipe.Version != "":
 		wanted.Version, wanted.Before, wanted.Lock = recipe.Version, "", ""
-		preparation.KeepTree(wanted, goal.Found.Definition.Installation)
+		install.KeepTree(wanted, goal.Found.Definition.Installation)
 		goal.Wanted.Spec = target
 	}
 	return nil

@@ -10,7 +10,7 @@ import (
 
 	"github.com/mcpprep/mcpprep/internal/indexes"
 	"github.com/mcpprep/mcpprep/internal/server"
-	"github.com/mcpprep/mcpprep/preparation"
+	"github.com/mcpprep/mcpprep/preparation/install"
 	"github.com/mcpprep/mcpprep/sources"
 )
 
@@ -77,7 +77,7 @@ func (r PrepareRequest) Checked() (PrepareRequest, error) {
 		}
 		r.Targets[i] = spec.String()
 	}
-	if r.Registry != "" && r.packageRegistry() != preparation.CurrentSettings {
+	if r.Registry != "" && r.packageRegistry() != install.CurrentSettings {
 		if _, err := (sources.Finder{Registry: r.Registry}).RegistryURL(); err != nil {
 			return r, err
 		}

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"github.com/mcpprep/mcpprep/internal/base/fault"
 	"github.com/mcpprep/mcpprep/internal/launch"
 	"github.com/mcpprep/mcpprep/internal/server"
@@ -59,7 +61,7 @@ func (d Decider) Sync(ctx context.Context, request SyncRequest, file lockfile.Fi
 		goals = append(goals, preparation.Goal{
 			Found: found[entry.Name], Wanted: entry, Cause: server.CauseSync, Place: preparation.Place{Project: project, Named: true},
 			Redo: preparation.RedoMissing, Gate: preparation.Gate{Locked: locked.Tools, AcceptOthers: request.AcceptTools},
-			Settings: locked.Settings, NoProbe: request.NoProbe, StepTimeout: request.StepTimeout,
+			Settings: locked.Settings, NoProbe: request.NoProbe, StepTimeout: request.StepTimeout, Again: "mcpprep sync --project " + shellescape.Quote(project),
 		})
 		delete(found, entry.Name)
 	}

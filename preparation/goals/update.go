@@ -11,6 +11,7 @@ import (
 	"github.com/mcpprep/mcpprep/internal/server"
 	"github.com/mcpprep/mcpprep/jobs"
 	"github.com/mcpprep/mcpprep/preparation"
+	"github.com/mcpprep/mcpprep/preparation/install"
 	"github.com/mcpprep/mcpprep/sources"
 	"github.com/mcpprep/mcpprep/sources/releases"
 )
@@ -106,7 +107,7 @@ func (d Decider) checker(request UpdateRequest, entry server.Entry) releases.Che
 		}
 		installer := installations.Installer{Store: d.Store, Log: d.Watch.Log(), LookupWith: d.ProgramInUse(ctx, entry).Runtime, Registry: registry}
 		release, err := installer.Lookup(ctx, recipe)
-		return release, preparation.BlameRegistry(err, entry, registry)
+		return release, install.BlameRegistry(err, entry, registry)
 	}
 	finder := sources.Finder{Store: d.Store, Log: d.Watch.Log()}
 	return releases.Checker{Catalog: d.Catalog, Lookup: lookup, Finder: finder, Now: time.Now, Daily: request.Due}

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/mcpprep/mcpprep/internal/base/fault"
 )
 
 // Module is one that a server failed to import.
@@ -70,4 +72,11 @@ func MissingVariables(said string, given func(name string) bool) (names []string
 		}
 	}
 	return names
+}
+
+// PortWasTaken reports whether a probe failed as the server said that it couldn't listen.
+func PortWasTaken(problem *fault.Error) bool {
+	said := strings.ToLower(problem.Output)
+	return (problem.Reason == "probe-exited" || problem.Reason == "probe-timeout") &&
+		(strings.Contains(said, "eaddrinuse") || strings.Contains(said, "address already in use"))
 }

@@ -1,4 +1,4 @@
-package preparation
+package install
 
 import (
 	"context"
@@ -12,8 +12,8 @@ import (
 // CurrentSettings is the MoveTo that takes whatever the installer's own settings say now.
 const CurrentSettings = "current"
 
-// origin is where a goal's packages come from.
-type origin struct {
+// Origin is where a goal's packages come from.
+type Origin struct {
 	server.Registry
 	// named means that the goal asked for it. configured means that the installer goes there untold.
 	named, configured bool
@@ -21,8 +21,8 @@ type origin struct {
 	guessed bool
 }
 
-// supplied reports whether a program came from there. One without a record did, unless the user says otherwise.
-func (o origin) supplied(program manifest.Program) bool {
+// Supplied reports whether a program came from there. One without a record did, unless the user says otherwise.
+func (o Origin) Supplied(program manifest.Program) bool {
 	if o.IsZero() || program.Registry.IsZero() {
 		return o.IsZero() || !o.named
 	}
@@ -30,44 +30,52 @@ func (o origin) supplied(program manifest.Program) bool {
 }
 
 // chooseRegistry takes what the goal names, else what the server remembers, else what the installer's settings say.
-func (w *work) chooseRegistry(ctx context.Context) (origin, error) {
-	goal, recipe := w.goal, w.goal.Wanted.Definition.Installation
+func (b *Builder) chooseRegistry(ctx context.Context) (Origin, error) {
+	recipe := b.Wanted.Definition.Installation
 	if recipe == nil {
-		return origin{}, nil
+		return Origin{}, nil
 	}
-	registry, err := w.rememberedRegistry(ctx)
+	registry, err := b.rememberedRegistry(ctx)
 	if err != nil {
-		return origin{}, err
+		return Origin{}, err
 	}
-	from := origin{named: goal.namesRegistry()}
-	if registry.IsZero() || goal.MoveTo == CurrentSettings || !goal.Registry.IsZero() {
-		installer, _, err := w.pinner(ctx, nil, *recipe)
+	from := Origin{named: !b.Registry.IsZero() || b.MoveTo != ""}
+	if registry.IsZero() || b.MoveTo == CurrentSettings || !b.Registry.IsZero() {
+		installer, _, err := b.pinner(ctx, nil, *recipe)
 		if err != nil {
-			return origin{}, err
+			return Origin{}, err
 		}
 		if registry, err = installer.ConfiguredRegistry(ctx, *recipe); err != nil || registry.IsZero() {
-			return origin{}, err
+			return Origin{}, err
 		}
-		from.configured, from.guessed = !from.named, goal.Unattended
+		from.configured, from.guessed = !from.named, b.Unattended
 	}
-	if from.Registry = goal.Registry.Over(registry); goal.MoveTo != "" && goal.MoveTo != CurrentSettings {
-		from.Registry = from.Moved(*recipe, goal.MoveTo)
+	if from.Registry = b.Registry.Over(registry); b.MoveTo != "" && b.MoveTo != CurrentSettings {
+		from.Registry = from.Moved(*recipe, b.MoveTo)
 	}
 	return from, nil
 }
 
 // rememberedRegistry returns the registry of the entry that the goal replaces or, in a project, hides.
-func (w *work) rememberedRegistry(ctx context.Context) (server.Registry, error) {
-	known, wanted := w.goal.Found, w.goal.Wanted
+func (b *Builder) rememberedRegistry(ctx context.Context) (server.Registry, error) {
+	known, wanted := b.Found, b.Wanted
 	if known.Revision == "" && wanted.Scope != "" {
-		if global, err := w.Catalog.Lookup(ctx, "", wanted.Name); err == nil && global.Definition.HasPackageOf(wanted.Definition.Installation) {
+		if global, err := b.Catalog.Lookup(ctx, "", wanted.Name); err == nil && global.Definition.HasPackageOf(wanted.Definition.Installation) {
 			known = global
 		}
 	}
 	if !sameEcosystem(known, wanted) {
 		return server.Registry{}, nil
 	}
-	return w.RegistryOf(ctx, known)
+	return b.RegistryOf(ctx, known)
+}
+
+// Blame is BlameRegistry for a registry that the server remembered, which the user may not have in mind.
+func (o Origin) Blame(err error, entry server.Entry) error {
+	if o.configured || o.named {
+		return err
+	}
+	return BlameRegistry(err, entry, o.Registry)
 }
 
 // BlameRegistry adds to an installer's error which registry a server is bound to, and how to change that.

@@ -1,4 +1,4 @@
-package preparation
+package install
 
 import (
 	"context"
@@ -10,28 +10,30 @@ import (
 	"github.com/mcpprep/mcpprep/internal/server"
 )
 
-// pin returns the wanted entry with an exact recipe and its revision.
-func (w *work) pin(ctx context.Context) (entry server.Entry, err error) {
-	entry = w.goal.Wanted
-	if err := w.Catalog.CheckSpelling(ctx, entry.Scope, entry.Name); err != nil {
-		return entry, err
-	}
-	if w.origin, err = w.chooseRegistry(ctx); err != nil {
+// Pin chooses the registry, and returns the wanted entry with an exact recipe and its revision.
+func (b *Builder) Pin(ctx context.Context) (entry server.Entry, err error) {
+	entry = b.Wanted
+	if b.Origin, err = b.chooseRegistry(ctx); err != nil {
 		return entry, err
 	}
 	entry.Definition = entry.Definition.Normalize()
 	if recipe := entry.Definition.Installation; recipe != nil && !recipe.Exact() {
-		step := w.step("pin")
-		defer step.end()
-		if *recipe, err = w.lookUp(ctx, step, *recipe); err != nil {
+		step := b.Begin("pin")
+		defer step.End()
+		if *recipe, err = b.lookUp(ctx, step, *recipe); err != nil {
 			return entry, err
 		}
-		if w.goal.Cause == server.CausePrepare {
-			KeepTree(recipe, w.goal.Found.Definition.Installation)
+		if b.Cause == server.CausePrepare {
+			KeepTree(recipe, b.Found.Definition.Installation)
 		}
 	}
 	entry.Revision = entry.Definition.Revision()
 	return entry, entry.Definition.Validate()
+}
+
+// Lookup asks the chosen registry about a release.
+func (b *Builder) Lookup(ctx context.Context, recipe server.Recipe) (installations.Release, error) {
+	return b.installer(nil).Lookup(ctx, recipe)
 }
 
 // KeepTree keeps the chosen dependencies when the version asked for turns out to be the one in use.
@@ -43,8 +45,8 @@ func KeepTree(wanted, current *server.Recipe) {
 }
 
 // lookUp looks again with another runtime if the first can find no release.
-func (w *work) lookUp(ctx context.Context, log io.Writer, recipe server.Recipe) (server.Recipe, error) {
-	installer, chosen, err := w.pinner(ctx, log, recipe)
+func (b *Builder) lookUp(ctx context.Context, log io.Writer, recipe server.Recipe) (server.Recipe, error) {
+	installer, chosen, err := b.pinner(ctx, log, recipe)
 	if err != nil {
 		return recipe, err
 	}
@@ -66,24 +68,24 @@ func (w *work) lookUp(ctx context.Context, log io.Writer, recipe server.Recipe) 
 }
 
 // pinner returns an installer that looks versions up with the runtime that will run them, and whether the user chose that.
-func (w *work) pinner(ctx context.Context, log io.Writer, recipe server.Recipe) (_ *installations.Installer, chosen bool, err error) {
-	goal, installer := w.goal, w.installer(log)
-	if goal.Runtime != "" {
-		installer.LookupWith, err = installer.FindRuntime(ctx, recipe, goal.Runtime)
+func (b *Builder) pinner(ctx context.Context, log io.Writer, recipe server.Recipe) (_ *installations.Installer, chosen bool, err error) {
+	installer := b.installer(log)
+	if b.Runtime != "" {
+		installer.LookupWith, err = installer.FindRuntime(ctx, recipe, b.Runtime)
 		return installer, true, err
 	}
-	if sameEcosystem(goal.Wanted, goal.Found) {
-		if inUse := w.ProgramInUse(ctx, goal.Found); inUse.RuntimeChosen || goal.Unattended {
+	if sameEcosystem(b.Wanted, b.Found) {
+		if inUse := b.ProgramInUse(ctx, b.Found); inUse.RuntimeChosen || b.Unattended {
 			installer.LookupWith, chosen = inUse.Runtime, inUse.RuntimeChosen
 		}
 	}
 	return installer, chosen, nil
 }
 
-func (w *work) installer(log io.Writer) *installations.Installer {
-	installer := &installations.Installer{Store: w.Store, Log: log, Timeout: w.goal.StepTimeout, Quarantine: w.installersQuarantine()}
-	if !w.origin.configured {
-		installer.Registry = w.origin.Registry
+func (b *Builder) installer(log io.Writer) *installations.Installer {
+	installer := &installations.Installer{Store: b.Store, Log: log, Timeout: b.StepTimeout, Quarantine: b.quarantine()}
+	if !b.Origin.configured {
+		installer.Registry = b.Origin.Registry
 	}
 	return installer
 }
