@@ -34,9 +34,9 @@ func (l *Ledger) Create(ctx context.Context, request Request, owner string, laun
 }
 
 // Record stores a job that had nothing to do as completed, or returns the one that the request already has.
-func (l *Ledger) Record(ctx context.Context, request Request, results []Result) (Job, error) {
+func (l *Ledger) Record(ctx context.Context, request Request, owner string, results []Result) (Job, error) {
 	return l.once(ctx, request, func(tx *sql.Tx, job Job, signature string) error {
-		job.Status, request.Payload = Completed, nil
+		job.Status, job.Owner, request.Payload = Completed, owner, nil
 		if err := insert(ctx, tx, job, signature, request); err != nil {
 			return err
 		}

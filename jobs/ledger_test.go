@@ -46,7 +46,7 @@ func TestAKeyStandsForOneRequest(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			ledger, request := newLedger(t), first
 			request.ProjectNamed = test.named
-			_, err := ledger.Record(t.Context(), request, []Result{{Name: "a", Outcome: OutcomeUnchanged}})
+			_, err := ledger.Record(t.Context(), request, "", []Result{{Name: "a", Outcome: OutcomeUnchanged}})
 			check(t, err)
 			test.change(&request)
 			job, err := ledger.Create(t.Context(), request, "", noWorker)
@@ -92,7 +92,7 @@ func TestReadingCreatesNothing(t *testing.T) {
 func TestTheDocumentHasEmptyListsNotNulls(t *testing.T) {
 	ledger := newLedger(t)
 	for want, results := range map[string][]Result{`"results":[]`: nil, `"warnings":[]`: {{Name: "a"}}} {
-		job, err := ledger.Record(t.Context(), Request{Kind: "prepare"}, results)
+		job, err := ledger.Record(t.Context(), Request{Kind: "prepare"}, "", results)
 		check(t, err)
 		if document, _ := json.Marshal(job); !strings.Contains(string(document), want) {
 			t.Errorf("%s lacks %s", document, want)

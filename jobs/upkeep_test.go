@@ -11,7 +11,7 @@ func TestOnlyTheSchedulesOldJobsAreForgotten(t *testing.T) {
 	_, err := ledger.Create(ctx, Request{Key: waiting, Kind: "refresh"}, "", noWorker)
 	check(t, err)
 	for _, key := range []string{"due-by-friday", old, newest} {
-		_, err := ledger.Record(ctx, Request{Key: key, Kind: "refresh"}, []Result{{Name: "code"}})
+		_, err := ledger.Record(ctx, Request{Key: key, Kind: "refresh"}, "", []Result{{Name: "code"}})
 		check(t, err)
 	}
 	check(t, ledger.ForgetScheduled(ctx, time.Now().Add(-time.Hour), 1))
@@ -28,7 +28,7 @@ func TestOnlyTheSchedulesOldJobsAreForgotten(t *testing.T) {
 
 func TestANameWasNeverPreparedOnlyAsFarAsTheLedgerGoesBack(t *testing.T) {
 	ledger, ctx := newLedger(t), t.Context()
-	_, err := ledger.Record(ctx, Request{Kind: "prepare"}, []Result{{Name: "good", Outcome: OutcomePublished}, {Name: "bad", Outcome: OutcomeFailed}})
+	_, err := ledger.Record(ctx, Request{Kind: "prepare"}, "", []Result{{Name: "good", Outcome: OutcomePublished}, {Name: "bad", Outcome: OutcomeFailed}})
 	check(t, err)
 	for _, c := range []struct {
 		name string

@@ -111,14 +111,22 @@ type Hosting struct {
 	// Attempts is how often one job may be started.
 	Attempts int
 	Handlers map[string]Handler
-	// Confirm, if set, is called before the job starts and before it commits to anything.
-	// It ends the job's context if the job is no longer this host's to do.
-	Confirm func()
+	// Idle, if set, returns the results of a request that has nothing to do.
+	Idle func(context.Context, jobs.Request) ([]jobs.Result, bool)
+	// Hold, if set, answers Run.Hold.
+	Hold func() (release func())
 }
 
 // Execute runs the request in this process and returns its finished job. If the key has a
 // job already, it returns that one, unless it was interrupted and has attempts left.
 func (r *Runner) Execute(ctx context.Context, request jobs.Request, hosting Hosting) (jobs.Job, error) {
+	if hosting.Idle != nil {
+		if results, isIdle := hosting.Idle(ctx, request); isIdle {
+			if job, err := r.ledger.Record(ctx, request, hosting.Owner, results); err != nil || job.Status == jobs.Completed {
+				return job, err
+			}
+		}
+	}
 	var lock *os.File
 	defer func() { _ = lock.Close() }()
 	job, err := r.create(ctx, request, hosting.Owner, func(job jobs.Job) (pid int, err error) {
@@ -142,7 +150,7 @@ func (r *Runner) Execute(ctx context.Context, request jobs.Request, hosting Host
 		job.Attempt++
 	}
 	work := func(ctx context.Context, run *Run) error {
-		run.confirm = hosting.Confirm
+		run.hold = hosting.Hold
 		return r.dispatch(request.Payload, hosting.Handlers)(ctx, run)
 	}
 	if err := r.attempt(ctx, job, lock, work); err != nil {

@@ -38,7 +38,7 @@ type Run struct {
 	kind    string
 	ctx     context.Context // outlasts cancellation, so that the end is recorded
 	stopped func() error    // why the work's context ended, if it has
-	confirm func()
+	hold    func() (release func())
 	ledger  *jobs.Ledger
 	log     *jobs.Log
 	events  events
@@ -79,13 +79,16 @@ func (r *Run) Step(step string) {
 	_ = r.ledger.SetStep(r.ctx, r.Key, step)
 }
 
-// Confirm returns an error if the job has been stopped, or has passed to another host. Call it just before a commit.
-func (r *Run) Confirm() error {
-	if r.confirm != nil {
-		r.confirm()
+// Hold keeps other hosts from taking the job over until release. If one has already, it stops the job.
+func (r *Run) Hold() (release func()) {
+	if r.hold == nil {
+		return func() {}
 	}
-	return r.stopped()
+	return r.hold()
 }
+
+// Confirm returns an error if the job has been stopped. Call it just before a commit, and after Hold.
+func (r *Run) Confirm() error { return r.stopped() }
 
 // Result keeps one server's result at once. A failed one fails the job when it ends.
 func (r *Run) Result(result jobs.Result) {

@@ -59,7 +59,7 @@ func (r *Runner) Submit(ctx context.Context, request jobs.Request) (jobs.Job, er
 
 // Record stores a job that has nothing to do as completed, with no process, unless its key already has a job.
 func (r *Runner) Record(ctx context.Context, request jobs.Request, results []jobs.Result) (jobs.Job, error) {
-	job, err := r.ledger.Record(ctx, request, results)
+	job, err := r.ledger.Record(ctx, request, "", results)
 	if err != nil {
 		return jobs.Job{}, err
 	}

@@ -9,13 +9,14 @@ import (
 	"github.com/mcpprep/mcpprep/internal/launch"
 	"github.com/mcpprep/mcpprep/jobs"
 	"github.com/mcpprep/mcpprep/preparation"
+	"github.com/mcpprep/mcpprep/preparation/step"
 	"github.com/mcpprep/mcpprep/worker"
 	"github.com/mcpprep/mcpprep/worker/fleet"
 )
 
 // Member fills in how this home does a fleet's work.
 func (s Service) Member(member fleet.Member) fleet.Member {
-	member.Handlers, member.Pin, member.Chore = handlers(s.host), s.pinForFollowers, s.refreshOnSchedule
+	member.Handlers, member.Idle, member.Pin, member.Chore = handlers(s.host), s.idleHere, s.pinForFollowers, s.refreshOnSchedule
 	return member
 }
 
@@ -28,16 +29,43 @@ func (s Service) host(ctx context.Context, given order, run *worker.Run) error {
 	if err != nil {
 		return err
 	}
-	// A prepare that has nothing to do is answered as cheaply as a local one.
-	if prepare, isPrepare := given.Request.(*Prepare); isPrepare && len(given.Parcel.Pins) == 0 {
-		if results, isIdle, _ := prepare.idle(ctx, j); isIdle {
-			for _, result := range results {
-				run.Result(result)
-			}
-			return nil
-		}
-	}
 	return given.Request.run(ctx, j)
+}
+
+// idleHere answers a prepare that has nothing to do as cheaply as a local one.
+func (s Service) idleHere(ctx context.Context, request jobs.Request) ([]jobs.Result, bool) {
+	if request.Kind != new(Prepare).Kind() {
+		return nil, false
+	}
+	given, err := readOrder(request.Kind, request.Payload)
+	if err != nil || len(given.Parcel.Pins) > 0 || given.Parcel.Unpack(s.Store) != nil {
+		return nil, false
+	}
+	j, err := s.guestJob(request.Project, given, nil)
+	if err != nil {
+		return nil, false
+	}
+	results, isIdle, _ := given.Request.idle(ctx, j)
+	return results, isIdle
+}
+
+// heldEngine keeps a fleet's job with this host from the last check before a commit until the commit is made.
+type heldEngine struct {
+	preparation.Engine
+	run *worker.Run
+}
+
+func (e heldEngine) Reach(ctx context.Context, goal preparation.Goal, observer step.Observer) jobs.Result {
+	if e.run == nil {
+		return e.Engine.Reach(ctx, goal, observer)
+	}
+	release := func() {}
+	defer func() { release() }()
+	return e.Engine.Reach(ctx, goal, asking{observer, func() error {
+		defer release() // an earlier hold, once the new one stands
+		release = e.run.Hold()
+		return nil
+	}})
 }
 
 func (s Service) guestJob(dir string, given order, run *worker.Run) (*job, error) {

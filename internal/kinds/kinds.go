@@ -98,7 +98,7 @@ func handlers(work func(context.Context, order, *worker.Run) error) map[string]w
 	return table
 }
 
-func (j *job) engine() preparation.Engine { return preparation.Engine{Launcher: j.Launcher} }
+func (j *job) engine() heldEngine { return heldEngine{preparation.Engine{Launcher: j.Launcher}, j.Run} }
 
 // reach takes a goal to the engine, unless deciding it ended with err. name is for a goal that has none yet.
 func (j *job) reach(ctx context.Context, name string, goal preparation.Goal, err error) jobs.Result {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -48,7 +49,7 @@ func (s *server) receive(taskID string, sealed []byte) error {
 			return nil, err
 		}
 		d := &delivery{server: s, message: m, signature: signature}
-		return nil, s.line.inTurn(s.work, m.Request.Key, func() error { return d.run(s.work) })
+		return nil, s.line.inTurn(s.work, m.Request.Key, func(own order) error { return d.run(s.work, own) })
 	})
 	if err != nil && !onlyWaits(err) {
 		s.Log.Warn("the job will be delivered again", "key", m.Request.Key, "error", err)
@@ -66,13 +67,26 @@ type delivery struct {
 	claim     int
 	taken     atomic.Bool
 	logged    int64
+
+	// telling keeps reports in order. commits counts those under way.
+	telling sync.Mutex
+	commits atomic.Int32
 }
 
-func (d *delivery) run(ctx context.Context) error {
+func (d *delivery) run(ctx context.Context, own order) error {
+	var fence fence
+	defer fence.lower()
+	late, err := d.raise(ctx, &fence, own)
+	if err != nil {
+		return err
+	}
 	d.running.Add(1)
 	defer d.running.Add(-1)
-	if wanted, err := d.open(ctx); !wanted {
+	if wanted, err := d.open(ctx, late); !wanted {
 		return err
+	}
+	if !late {
+		_ = fence.mark(d.Name, own.Key) // on a full disk, the job's own failure says more
 	}
 	job := d.execute(ctx)
 	if d.taken.Load() && !passed(job) {
@@ -99,7 +113,8 @@ func (d *delivery) run(ctx context.Context) error {
 }
 
 // open announces this host's attempt, and reports whether the job is still wanted of it.
-func (d *delivery) open(ctx context.Context) (bool, error) {
+// late means that another worker has started a later job in this home.
+func (d *delivery) open(ctx context.Context, late bool) (bool, error) {
 	known, _ := d.runner.Job(ctx, d.Request.Key)
 	if known.Status == jobs.Interrupted {
 		d.logged, _ = jobs.CopyLog(io.Discard, known.Log, 0)
@@ -118,6 +133,9 @@ func (d *delivery) open(ctx context.Context) (bool, error) {
 	}
 	starting := jobs.Job{ID: d.Request.Key, Status: jobs.Running, Attempt: min(d.elsewhere+known.Attempt+1, maxAttempts), UpdatedAt: time.Now().UTC()}
 	reply, err := d.queue.report(ctx, report{host: d.Name, job: starting, signature: d.signature, opening: true, claim: d.claim})
+	if late && reply == goOn {
+		reply = isOvertaken
+	}
 	switch {
 	case reply == isTaken:
 		return false, errElsewhere
@@ -142,7 +160,8 @@ func (d *delivery) execute(ctx context.Context) jobs.Job {
 		d.reportProgress(running, stop)
 	}()
 	job, err := d.runner.Execute(running, d.Request, worker.Hosting{
-		Owner: d.Name, Attempts: maxAttempts - d.elsewhere, Handlers: d.Handlers, Confirm: func() { d.confirm(running, stop) },
+		Owner: d.Name, Attempts: maxAttempts - d.elsewhere, Handlers: d.Handlers, Idle: d.Idle,
+		Hold: func() func() { return d.hold(running, stop) },
 	})
 	stop(nil)
 	<-reported
@@ -164,13 +183,16 @@ func (d *delivery) reportProgress(ctx context.Context, stop context.CancelCauseF
 	}
 }
 
-// confirm stops a job that is no longer this host's to do. Only Redis knows whether
-// another member has taken an any:POOL job over, so that one waits out an outage.
-func (d *delivery) confirm(ctx context.Context, stop context.CancelCauseFunc) {
+// hold stops a job that is no longer this host's to do. Otherwise no other member can take an any:POOL job
+// over, however long this one is frozen, until the first report after release. That takes Redis, so it waits out an outage.
+func (d *delivery) hold(ctx context.Context, stop context.CancelCauseFunc) (release func()) {
+	d.commits.Add(1)
 	for {
-		reply, err := d.queue.report(ctx, report{host: d.Name, job: jobs.Job{ID: d.Request.Key}, signature: d.signature, claim: d.claim, asking: true})
+		d.telling.Lock()
+		reply, err := d.queue.report(ctx, report{host: d.Name, job: jobs.Job{ID: d.Request.Key}, signature: d.signature, claim: d.claim, asking: true, committing: true})
+		d.telling.Unlock()
 		if d.heed(reply, stop); err == nil || !d.On.anyOne() || !pause(ctx, reportInterval) {
-			return
+			return func() { d.commits.Add(-1) }
 		}
 	}
 }
@@ -192,10 +214,14 @@ func overtaken() *fault.Error {
 
 // tell reports the job, with what its log has gained.
 func (d *delivery) tell(ctx context.Context, job jobs.Job, final bool) (answer, error) {
+	d.telling.Lock()
+	defer d.telling.Unlock()
 	var gained excerpt
 	logged, _ := jobs.CopyLog(&gained, job.Log, d.logged)
 	job.Attempt += d.elsewhere
-	reply, err := d.queue.report(ctx, report{host: d.Name, job: job, signature: d.signature, log: gained.piece(d.Name), final: final, claim: d.claim})
+	reply, err := d.queue.report(ctx, report{
+		host: d.Name, job: job, signature: d.signature, log: gained.piece(d.Name), final: final, claim: d.claim, committing: d.commits.Load() > 0,
+	})
 	if err == nil {
 		d.logged = logged
 	}

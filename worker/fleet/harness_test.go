@@ -48,16 +48,24 @@ func TestMain(m *testing.M) {
 }
 
 // runShell runs a script in the host's home, and notes each run there.
+// For the key $TEST_FREEZE, the host freezes between its last check and its commit.
 func runShell(ctx context.Context, run *worker.Run) error {
 	var script string
 	_ = json.Unmarshal(run.Payload, &script)
 	result := jobs.Result{Name: "script", Outcome: jobs.OutcomePublished, Summary: script}
 	err := process.Run(ctx, process.Command{Path: "sh", Args: []string{"-c", "echo >> runs; " + script}, Dir: os.Args[3], Stdout: run.Log()})
 	if err == nil {
+		defer run.Hold()()
 		err = run.Confirm()
 	}
 	if err == nil {
-		err = os.WriteFile(filepath.Join(os.Args[3], "published"), nil, 0o600)
+		if run.Key == os.Getenv("TEST_FREEZE") {
+			thawed := make(chan os.Signal, 1)
+			signal.Notify(thawed, syscall.SIGCONT)
+			_ = syscall.Kill(os.Getpid(), syscall.SIGSTOP)
+			<-thawed
+		}
+		err = os.WriteFile(filepath.Join(os.Args[3], "published"), []byte(run.Key), 0o600)
 	}
 	if err != nil {
 		result.Outcome, result.Error = jobs.OutcomeFailed, fault.From(err)

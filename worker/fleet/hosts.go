@@ -101,10 +101,14 @@ func (q *Queue) host(ctx context.Context, name string) (Host, error) {
 		return Host{}, err
 	}
 	if len(found) == 0 {
-		return Host{}, fault.New(fault.NotFound, "unknown-host", "no worker named %q has joined the queue at %s", name, q.address).
-			WithHint("See who has with: mcpprep hosts")
+		return Host{}, q.unknownHost(name)
 	}
 	return found[0], nil
+}
+
+func (q *Queue) unknownHost(name string) *fault.Error {
+	return fault.New(fault.NotFound, "unknown-host", "no worker named %q has joined the queue at %s", name, q.address).
+		WithHint("See who has with: mcpprep hosts")
 }
 
 // choose returns the hosts that a job on target goes to, the first one first.
@@ -112,11 +116,13 @@ func (q *Queue) host(ctx context.Context, name string) (Host, error) {
 func (q *Queue) choose(ctx context.Context, on target) ([]string, error) {
 	pool, isPool := on.pool()
 	if !isPool {
-		host, err := q.host(ctx, string(on))
-		if fault.Is(err, fault.NotFound) && q.hasPool(ctx, string(on)) {
-			err = fault.From(err).WithHint("That is a pool: give --on all:%s for each member, or --on any:%s for one.", on, on)
+		if joined, err := q.redis.HExists(ctx, hostsKey, string(on)).Result(); joined || err != nil {
+			return []string{string(on)}, err
 		}
-		return []string{host.Name}, err
+		if q.hasPool(ctx, string(on)) {
+			return nil, q.unknownHost(string(on)).WithHint("That is a pool: give --on all:%s for each member, or --on any:%s for one.", on, on)
+		}
+		return nil, q.unknownHost(string(on))
 	}
 	// A pool that is still filling up again would get only part of a rollout.
 	if remaining := q.redis.PTTL(ctx, regroupingKey).Val(); remaining > 0 {

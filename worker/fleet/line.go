@@ -51,31 +51,35 @@ func newLine(queue *Queue, host Host, recall func(queue, taskID string)) *line {
 }
 
 // inTurn calls run once no earlier job stands in the way, or returns errNotItsTurn.
-func (l *line) inTurn(ctx context.Context, key string, run func() error) error {
-	err := l.await(ctx, key)
+// The order is zero for a job that is not in line.
+func (l *line) inTurn(ctx context.Context, key string, run func(order) error) error {
+	own, err := l.await(ctx, key)
 	if err == nil {
-		err = run()
+		err = run(own)
 	}
 	l.leave(key, err == nil)
 	return err
 }
 
-func (l *line) await(ctx context.Context, key string) error {
+func (l *line) await(ctx context.Context, key string) (order, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.waiting[key] = true
 	delete(l.sentBack, key)
-	if err := l.catchUp(ctx); err != nil {
-		return err
+	// What came before a job that is in line has been read with it.
+	if l.place(key) < 0 {
+		if err := l.catchUp(ctx); err != nil {
+			return order{}, err
+		}
 	}
 	for deadline := time.Now().Add(patience); ; {
 		blocker, err := l.admit(ctx, key)
 		if blocker == "" || err != nil {
-			return err
+			return l.running[key], err
 		}
 		if l.sentBack[blocker] != "" || time.Now().After(deadline) {
 			l.sentBack[key] = blocker
-			return errors.Join(errNotItsTurn, l.queue.note(ctx, key, "after:"+l.host.Name, blocker))
+			return order{}, errors.Join(errNotItsTurn, l.queue.note(ctx, key, "after:"+l.host.Name, blocker))
 		}
 		moved := l.moved
 		l.mu.Unlock()
@@ -89,7 +93,7 @@ func (l *line) await(ctx context.Context, key string) error {
 
 // admit counts the job as running, or returns the key of one that must end first.
 func (l *line) admit(ctx context.Context, key string) (blocker string, err error) {
-	place := slices.IndexFunc(l.ahead, func(o order) bool { return o.Key == key })
+	place := l.place(key)
 	if place < 0 {
 		return "", nil // it has ended, or Redis has lost it, so nothing will run
 	}
@@ -143,6 +147,9 @@ func (l *line) leave(key string, ended bool) {
 
 // recallAfter takes up what went back to the queue to wait for a job.
 func (l *line) recallAfter(key string) {
+	if len(l.sentBack) == 0 {
+		return
+	}
 	for _, o := range l.ahead {
 		if l.sentBack[o.Key] == key {
 			l.recall(o.On.queue(l.host.Name), taskPrefix+o.Key)
@@ -150,8 +157,16 @@ func (l *line) recallAfter(key string) {
 	}
 }
 
+func (l *line) place(key string) int {
+	return slices.IndexFunc(l.ahead, func(o order) bool { return o.Key == key })
+}
+
+// drop moves the jobs before this one, which are few however long the line is.
 func (l *line) drop(key string) {
-	l.ahead = slices.DeleteFunc(l.ahead, func(o order) bool { return o.Key == key })
+	if place := l.place(key); place >= 0 {
+		copy(l.ahead[1:], l.ahead[:place])
+		l.ahead = l.ahead[1:]
+	}
 	delete(l.sentBack, key)
 }
 
@@ -224,6 +239,9 @@ func (r record) comesTo(host string) bool {
 	due := r.due()
 	if slices.Contains(due, host) {
 		return !r.part(host).Status.Finished()
+	}
+	if r.committing != "" {
+		return false
 	}
 	status := r.part(due[0]).Status
 	return status == jobs.Queued || status == jobs.Running && !r.On.anyOne()

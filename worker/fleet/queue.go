@@ -28,6 +28,7 @@ const (
 	hostsKey      = "mcpprep:hosts"      // hash: name → Host
 	regroupingKey = "mcpprep:regrouping" // exists while hosts register again, after Redis lost them
 	jobsKey       = "mcpprep:jobs"       // sorted set: keys in order of submission, scored by its time
+	spentKey      = "mcpprep:spent"      // hash: key → spent
 )
 
 func aliveKey(host string) string  { return "mcpprep:alive:" + host }  // expires unless its worker renews it

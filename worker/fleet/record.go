@@ -41,10 +41,12 @@ func (o order) expires() time.Time { return o.CreatedAt.Add(lifetime) }
 // record is a job's hash in Redis. Its fields are signature, order, cancelled, endings (a count),
 // and for each host that has started, busy:HOST or, once and for all, done:HOST.
 // after:HOST names the job that this one waits for there, and overtaken:HOST one that went ahead of it.
+// committing names the host that an any:POOL job stays with.
 type record struct {
 	order
 	cancelled  bool
 	endings    string
+	committing string
 	busy, done map[string]jobs.Job
 	after      map[string]string
 
@@ -77,7 +79,10 @@ func (q *Queue) fetch(ctx context.Context, key string) (record, bool, error) {
 	if err != nil || len(fields) == 0 {
 		return record{}, false, err
 	}
-	r := record{cancelled: fields["cancelled"] != "", endings: fields["endings"], busy: map[string]jobs.Job{}, done: map[string]jobs.Job{}, after: map[string]string{}}
+	r := record{
+		cancelled: fields["cancelled"] != "", endings: fields["endings"], committing: fields["committing"],
+		busy: map[string]jobs.Job{}, done: map[string]jobs.Job{}, after: map[string]string{},
+	}
 	readable := json.Unmarshal([]byte(fields["order"]), &r.order) == nil && r.Version == messageVersion && len(r.Hosts) > 0
 	for field, value := range fields {
 		state, host, _ := strings.Cut(field, ":")

@@ -3,6 +3,7 @@ package fleet
 import (
 	"fmt"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -12,17 +13,24 @@ import (
 	"github.com/mcpprep/mcpprep/jobs"
 )
 
+// age makes a finished job and its receipt older.
+func (f *fixture) age(key string, age time.Duration) {
+	f.wait(key)
+	for _, queue := range []string{hostQueue("a"), poolQueue("pool")} {
+		f.untilNoTask(queue, key)
+	}
+	kept, _ := readReceipt(f.config.Home, key)
+	kept.Order.CreatedAt = time.Now().Add(-age)
+	f.check(kept.write(f.config.Home))
+	f.check(f.redis.ZAdd(f.ctx, jobsKey, redis.Z{Member: key, Score: float64(kept.Order.CreatedAt.UnixMicro())}).Err())
+}
+
 func TestAnOldRecordIsDroppedAndItsKeyStillRunsOnce(t *testing.T) {
 	f := setUp(t)
 	f.start("a")
 	for key, age := range map[string]time.Duration{"old": recordLifetime + time.Hour, "young": recordLifetime - time.Hour} {
 		f.submit("a", key, "true")
-		f.wait(key)
-		f.untilNoTask(hostQueue("a"), key)
-		kept, _ := readReceipt(f.config.Home, key)
-		kept.Order.CreatedAt = time.Now().Add(-age)
-		f.check(kept.write(f.config.Home))
-		f.check(f.redis.ZAdd(f.ctx, jobsKey, redis.Z{Member: key, Score: float64(kept.Order.CreatedAt.UnixMicro())}).Err())
+		f.age(key, age)
 	}
 	f.submit("a", "new", "true")
 	f.wait("new")
@@ -33,6 +41,33 @@ func TestAnOldRecordIsDroppedAndItsKeyStillRunsOnce(t *testing.T) {
 	f.submit("a", "old", "true")
 	equal(t, "sent again", outline(f.wait("old")), "completed a:published")
 	equal(t, "runs", f.runs("a"), "3")
+}
+
+func TestAnOldKeyDoesNotRunOnANewMember(t *testing.T) {
+	f := setUp(t)
+	a := f.start("a")
+	f.submit("any:pool", "one", "true")
+	f.wait("one")
+	f.start("b")
+	f.submit("all:pool", "each", "true")
+	f.age("each", recordLifetime+time.Hour)
+	f.age("one", recordLifetime+time.Hour)
+	a.end(syscall.SIGTERM)
+	f.start("c")
+	f.submit("b", "new", "true")
+	f.wait("new")
+
+	stranger := f.connect("stranger", testSecret)
+	_, err := stranger.Submit(f.ctx, "all:pool", shell("each", "true"), Intent{})
+	equal(t, "a rollout, without its receipt", fault.From(err).Reason, "record-removed")
+	_, err = stranger.Submit(f.ctx, "c", shell("one", "true"), Intent{})
+	equal(t, "another request", fault.From(err).Reason, "key-conflict")
+	equal(t, "the step", f.must(stranger.Submit(f.ctx, "any:pool", shell("one", "true"), Intent{})).Step, "a: down")
+	f.submit("all:pool", "each", "true")
+	f.start("a")
+	equal(t, "the job", outline(f.wait("one")), "completed a:published")
+	equal(t, "the rollout", outline(f.wait("each")), "completed a:published b:published")
+	equal(t, "runs", f.runs("a", "b", "c"), "2 2 0")
 }
 
 func TestAReceiptLeadsBackToTheSameDatabase(t *testing.T) {

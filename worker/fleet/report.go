@@ -28,8 +28,10 @@ type report struct {
 	// signature, if set, keeps the report from a different request that has the key since Redis lost this one.
 	signature string
 	log       string
-	// opening asks whether to start; final can't be changed afterwards; asking stores nothing.
+	// opening asks whether to start; final can't be changed afterwards; asking doesn't store the job.
 	opening, final, asking bool
+	// committing keeps an any:POOL job with this host, until it reports otherwise or is forgotten.
+	committing bool
 	// claim is this host's attempt at an any:POOL job, which belongs to whoever made the latest. It is 0 for other jobs.
 	claim int
 }
@@ -48,10 +50,10 @@ const (
 
 var storeReport = sync.OnceValue(func() *redis.Script {
 	return redis.NewScript(`
-local record, log = unpack(KEYS)
-local host, job, signature, text, opening, final, pieces, seconds, claim, asking = unpack(ARGV)
-local standing, cancelled, done, overtaken, after =
-	unpack(redis.call("HMGET", record, "signature", "cancelled", "done:" .. host, "overtaken:" .. host, "after:" .. host))
+local record, log, hosts = unpack(KEYS)
+local host, job, signature, text, opening, final, pieces, seconds, claim, asking, committing = unpack(ARGV)
+local standing, cancelled, done, overtaken, after, busy, holder =
+	unpack(redis.call("HMGET", record, "signature", "cancelled", "done:" .. host, "overtaken:" .. host, "after:" .. host, "busy:" .. host, "committing"))
 if not standing or (signature ~= "" and signature ~= standing) then return "lost" end
 if cancelled and opening == "1" then
 	redis.call("HDEL", record, "busy:" .. host)
@@ -59,6 +61,7 @@ if cancelled and opening == "1" then
 end
 if done then return "done" end
 if claim ~= "0" then
+	if holder and holder ~= host and redis.call("HEXISTS", hosts, holder) == 1 then return "taken" end
 	for _, field in ipairs(redis.call("HKEYS", record)) do
 		local state, other = string.match(field, "^(%a+):(.*)")
 		-- What a host has finished stands, unless another finished first.
@@ -66,6 +69,11 @@ if claim ~= "0" then
 		if state == "done" or (rival and cjson.decode(redis.call("HGET", record, field)).attempt >= tonumber(claim)) then
 			return "taken"
 		end
+	end
+	if committing == "1" then
+		redis.call("HSET", record, "committing", host)
+	elseif holder then
+		redis.call("HDEL", record, "committing")
 	end
 end
 if asking == "1" then return cancelled and "cancelled" or "go" end
@@ -78,7 +86,7 @@ if final == "1" then
 	redis.call("HSET", record, "done:" .. host, job)
 	redis.call("HDEL", record, "busy:" .. host)
 	redis.call("HINCRBY", record, "endings", 1)
-elseif redis.call("HGET", record, "busy:" .. host) ~= job then
+elseif busy ~= job then
 	redis.call("HSET", record, "busy:" .. host, job)
 end
 return cancelled and "cancelled" or (overtaken and opening == "1" and "overtaken") or "go"`)
@@ -89,8 +97,8 @@ func (q *Queue) report(ctx context.Context, r report) (answer, error) {
 	if err != nil {
 		return "", err
 	}
-	reply, err := storeReport().Run(ctx, q.redis, []string{recordKey(r.job.ID), logKey(r.job.ID)},
-		r.host, document, r.signature, r.log, r.opening, r.final, maxPieces, int(logLifetime.Seconds()), r.claim, r.asking).Text()
+	reply, err := storeReport().Run(ctx, q.redis, []string{recordKey(r.job.ID), logKey(r.job.ID), hostsKey},
+		r.host, document, r.signature, r.log, r.opening, r.final, maxPieces, int(logLifetime.Seconds()), r.claim, r.asking, r.committing).Text()
 	return answer(reply), err
 }
 

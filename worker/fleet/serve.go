@@ -38,6 +38,8 @@ type Member struct {
 	// Drain is how long jobs in hand may take once Serve's context ends; 10 minutes if not set.
 	Drain    time.Duration
 	Handlers map[string]worker.Handler
+	// Idle, if set, returns the results of a request that has nothing to do, which is then recorded in one step.
+	Idle func(context.Context, jobs.Request) ([]jobs.Result, bool)
 	// Pin returns the payload that makes other hosts do exactly what the job did here. Nil sends the request on as it is.
 	Pin func(ctx context.Context, request jobs.Request, job jobs.Job) (json.RawMessage, error)
 	// Chore is called at the times that the cron expression Cron gives, if there is one. Calls never overlap.

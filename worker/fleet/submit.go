@@ -17,25 +17,25 @@ import (
 	"github.com/mcpprep/mcpprep/jobs"
 )
 
-// createRecord returns the signature that the key stands for, the caller's if the key was free.
+// createRecord returns the signature that the key stands for, or "" if the key was free.
 // It also drops a few old records: with a time to live instead, Redis could evict live ones when it is full.
 var createRecord = sync.OnceValue(func() *redis.Script {
-	return redis.NewScript(`
-local record, index, sending = unpack(KEYS)
+	return redis.NewScript(dropRecord + `
+local record, index, sending, spent = unpack(KEYS)
 local key, signature, order, now, prefix, seconds = unpack(ARGV)
+local standing = redis.call("HGET", record, "signature")
+if standing then return standing end
 local cutoff = (redis.call("TIME")[1] - seconds) .. "000000"
 for _, old in ipairs(redis.call("ZRANGEBYSCORE", index, "-inf", cutoff, "LIMIT", 0, 100)) do
-	redis.call("DEL", prefix .. old)
+	drop(prefix .. old, old, spent)
 	redis.call("ZREM", index, old)
 end
-if redis.call("HSETNX", record, "signature", signature) == 1 then
-	redis.call("HSET", record, "order", order, "endings", 0)
-	-- A job comes after all that are here, whatever its submitter's clock says.
-	local last = redis.call("ZREVRANGE", index, 0, 0, "WITHSCORES")[2] or 0
-	redis.call("ZADD", index, string.format("%.0f", math.max(now, last + 1)), key)
-	redis.call("SET", sending, 1, "EX", 10)
-end
-return redis.call("HGET", record, "signature")`)
+redis.call("HSET", record, "signature", signature, "order", order, "endings", 0)
+-- A job comes after all that are here, whatever its submitter's clock says.
+local last = redis.call("ZREVRANGE", index, 0, 0, "WITHSCORES")[2] or 0
+redis.call("ZADD", index, string.format("%.0f", math.max(now, last + 1)), key)
+redis.call("SET", sending, 1, "EX", 10)
+return ""`)
 })
 
 // Submit sends a request to HOST, any:POOL or all:POOL. If its key has a job
@@ -48,10 +48,11 @@ func (q *Queue) Submit(ctx context.Context, on string, request jobs.Request, int
 	if err != nil {
 		return jobs.Job{}, err
 	}
-	if err := q.register(ctx, target(on), request, signature, intent); err != nil {
+	fresh, err := q.register(ctx, target(on), request, signature, intent)
+	if err != nil {
 		return jobs.Job{}, q.explain(ctx, err)
 	}
-	job, err := q.dispatch(ctx, request)
+	job, err := q.dispatch(ctx, request, fresh)
 	if err != nil {
 		return job, jobs.Refer(fault.New(fault.Uncertain, "submission-uncertain", "the job may not have been sent: %w", q.explain(ctx, err)).
 			WithRetry().WithHint("Submit the same request with --key %s; it runs at most once.", request.Key), request.Key)
@@ -75,52 +76,75 @@ func address(on target, request jobs.Request) (addressed jobs.Request, signature
 	return request, signature, err
 }
 
-// register makes sure that the key has a record, and that it is this request's.
-func (q *Queue) register(ctx context.Context, on target, request jobs.Request, signature string, intent Intent) error {
+// register makes sure that the key has a record, and that it is this request's. It returns the order if that is new.
+func (q *Queue) register(ctx context.Context, on target, request jobs.Request, signature string, intent Intent) (fresh *order, err error) {
 	standing, err := q.redis.HGet(ctx, recordKey(request.Key), "signature").Result()
 	if isNil(err) {
-		standing, err = q.create(ctx, on, request, signature, intent)
-	}
-	if err == nil && standing != signature {
-		return jobs.KeyConflict(request.Key)
-	}
-	return err
-}
-
-func (q *Queue) create(ctx context.Context, on target, request jobs.Request, signature string, intent Intent) (standing string, err error) {
-	kept, sentBefore := readReceipt(q.config.Home, request.Key)
-	if sentBefore && kept.Signature != signature {
-		return kept.Signature, nil
-	}
-	placed := order{
-		Version: messageVersion, Key: request.Key, Kind: request.Kind, Project: request.Project, On: on,
-		Hosts: kept.Order.Hosts, Names: request.Names(), Intent: intent, CreatedAt: time.Now().UTC().Truncate(time.Microsecond),
-	}
-	// A lost job goes to the same hosts in the same order, whether or not they have registered again.
-	if !sentBefore || kept.Queue != q.address {
-		if placed.Hosts, err = q.choose(ctx, on); err != nil {
-			return "", err
+		var placed order
+		if placed, err = q.place(ctx, on, request, signature, intent); err != nil {
+			return nil, err
+		}
+		if standing, err = q.create(ctx, placed, signature); err == nil && standing == "" {
+			return &placed, nil
 		}
 	}
-	if _, err := placed.message(request).seal(q.config.Secret); err != nil {
-		return "", err
+	if err == nil && standing != signature {
+		return nil, jobs.KeyConflict(request.Key)
 	}
+	return nil, err
+}
+
+// place works out the order for a key that has no record.
+func (q *Queue) place(ctx context.Context, on target, request jobs.Request, signature string, intent Intent) (placed order, err error) {
+	kept, sentBefore := readReceipt(q.config.Home, request.Key)
+	if sentBefore && kept.Signature != signature {
+		return placed, jobs.KeyConflict(request.Key)
+	}
+	// A lost job goes to the same hosts in the same order, whether or not they have registered again.
+	if placed = kept.Order; !sentBefore || kept.Queue != q.address {
+		placed = order{On: on}
+	}
+	placed.Version, placed.Key, placed.Kind, placed.Project = messageVersion, request.Key, request.Kind, request.Project
+	if err := q.again(ctx, &placed, signature); err != nil {
+		return placed, err
+	}
+	placed.Names, placed.Intent, placed.CreatedAt = request.Names(), intent, time.Now().UTC().Truncate(time.Microsecond)
+	if len(placed.Hosts) == 0 {
+		if placed.Hosts, err = q.choose(ctx, placed.On); err != nil {
+			return placed, err
+		}
+	}
+	_, err = placed.message(request).seal(q.config.Secret)
+	return placed, err
+}
+
+func (q *Queue) create(ctx context.Context, placed order, signature string) (standing string, err error) {
 	document, err := json.Marshal(placed)
 	if err != nil {
 		return "", err
 	}
-	standing, err = createRecord().Run(ctx, q.redis, []string{recordKey(request.Key), jobsKey, sendingKey(request.Key)},
-		request.Key, signature, document, placed.CreatedAt.UnixMicro(), recordKey(""), int(recordLifetime.Seconds())).Text()
-	if standing == signature {
+	standing, err = createRecord().Run(ctx, q.redis, []string{recordKey(placed.Key), jobsKey, sendingKey(placed.Key), spentKey},
+		placed.Key, signature, document, placed.CreatedAt.UnixMicro(), recordKey(""), int(recordLifetime.Seconds())).Text()
+	if err == nil && cmp.Or(standing, signature) == signature {
 		// A submitter may have no writable home; it then only loses the receipt.
 		_ = receipt{Queue: q.address, Signature: signature, Order: placed}.write(q.config.Home)
 	}
 	return standing, err
 }
 
+// current returns a job's record. Of one that was just made, there is only to ask whether its first host is up.
+func (q *Queue) current(ctx context.Context, key string, fresh *order) (record, bool, error) {
+	if fresh == nil {
+		return q.read(ctx, key)
+	}
+	first := fresh.Hosts[0]
+	alive, err := q.redis.Exists(ctx, aliveKey(first)).Result()
+	return record{order: *fresh, up: map[string]bool{first: alive == 1}, carried: map[string]bool{first: true}}, true, err
+}
+
 // dispatch sends a new or lost job to its first host, which sends it on to the rest.
-func (q *Queue) dispatch(ctx context.Context, request jobs.Request) (jobs.Job, error) {
-	r, found, err := q.read(ctx, request.Key)
+func (q *Queue) dispatch(ctx context.Context, request jobs.Request, fresh *order) (jobs.Job, error) {
+	r, found, err := q.current(ctx, request.Key, fresh)
 	if err != nil || !found {
 		return jobs.Job{}, cmp.Or[error](err, lost())
 	}

@@ -32,14 +32,15 @@ func (q *Queue) Job(ctx context.Context, key string) (jobs.Job, error) {
 	if found {
 		return r.job(), nil
 	}
+	_, dropped, err := q.spent(ctx, key)
 	switch kept, sent := readReceipt(q.config.Home, key); {
+	case err != nil:
+		return jobs.Job{}, q.explain(ctx, err)
+	case dropped, sent && kept.Queue == q.address && time.Since(kept.Order.CreatedAt) > recordLifetime:
+		return jobs.Job{}, recordRemoved(key)
 	case !sent || kept.Queue != q.address:
 		return jobs.Job{}, fault.From(jobs.UnknownKey(key)).
 			WithHint("List the jobs with: mcpprep jobs. If Redis has lost this one, submitting its key again is safe.")
-	case time.Since(kept.Order.CreatedAt) > recordLifetime:
-		return jobs.Job{}, fault.New(fault.NotFound, "record-removed", "job %q is from %s, and the queue keeps a record for %.0f days",
-			key, kept.Order.CreatedAt.Format(time.DateOnly), recordLifetime.Hours()/24).
-			WithHint("Each host still has its own part. Run there: %s", jobs.Recovery(key))
 	default:
 		return kept.Order.lostJob(), nil
 	}
