@@ -1,8 +1,11 @@
 package clients
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
+	"syscall"
+	"time"
 
 	"github.com/mcpprep/mcpprep/internal/base/atomicfile"
 	"github.com/mcpprep/mcpprep/internal/base/fault"
@@ -42,6 +45,38 @@ func (f File) backUp(content []byte) error {
 		return keepAway(f.Path+backupSuffix, content)
 	}
 	return atomicfile.Write(f.Path+backupSuffix, content, 0o600)
+}
+
+// aside is where the file is during an edit on NFS, or after a power cut in one.
+func (f File) aside() string {
+	if _, err := os.Stat(f.Path); errors.Is(err, syscall.ELOOP) {
+		return ""
+	}
+	return atomicfile.Aside(followLinks(f.Path))
+}
+
+// putBack returns a file that was left aside. If the client has written another by then, it
+// may have started from nothing, so the user is to compare the two.
+func (f File) putBack(isDryRun bool) error {
+	if isDryRun || !exists(f.aside()) {
+		return nil
+	}
+	if err := atomicfile.PutBack(followLinks(f.Path)); !errors.Is(err, atomicfile.ErrChanged) {
+		return err
+	}
+	content, err := readFile(f.aside())
+	if err != nil {
+		return err
+	}
+	kept := f.Path + backupSuffix + time.Now().Format(".20060102T150405.000")
+	if err := keepAway(kept, content); err != nil {
+		return err
+	}
+	if err := os.Remove(f.aside()); err != nil {
+		return err
+	}
+	return fault.New(fault.Busy, "config-changing", "%s was written anew during an edit, and may lack what it held before", f.Path).
+		WithHint("Compare it with %s, and try again.", filepath.Join(backupsDir(), kept))
 }
 
 // keepAway stores content under its full path within backupsDir.

@@ -66,7 +66,10 @@ func load(file File) (*config, error) {
 	if c.client.variables.userOnly && file.Project != "" {
 		c.client.variables = variables{}
 	}
-	if c.saved, err = readFile(file.Path); err != nil {
+	if c.saved, err = readFile(file.Path); err == nil && c.saved == nil {
+		c.saved, err = readFile(file.aside())
+	}
+	if err != nil {
 		return nil, err
 	}
 	if c.client.registry {

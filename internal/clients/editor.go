@@ -56,6 +56,9 @@ func (ed Editor) edit(ctx context.Context, file File, apply edit) (Report, error
 		defer lock.Close()
 	}
 	for range editAttempts {
+		if err := file.putBack(ed.DryRun); err != nil {
+			return Report{}, err
+		}
 		if report, err := ed.attempt(file, apply); !errors.Is(err, atomicfile.ErrChanged) {
 			return report, err
 		}

@@ -210,7 +210,7 @@ func lmStudioHome() string {
 func existing(files []File) []File {
 	var found []File
 	for _, file := range files {
-		if _, err := os.Stat(file.Path); err == nil {
+		if exists(file.Path) || exists(file.aside()) {
 			found = append(found, file)
 		}
 	}

@@ -14,9 +14,13 @@ import (
 // ErrChanged says that a file no longer holds what its editor read.
 var ErrChanged = errors.New("the file changed while it was being edited")
 
+// tryExchange is a variable, so that a test can be a file system without it.
+var tryExchange = exchange
+
 // Swap replaces old with content in a file that another program writes without a
 // lock; nil stands for no file. If that program got in between, its write stays
 // and the error is ErrChanged. The file keeps its mode and owner; a new one is private.
+// The caller must first have dealt with any file at Aside(path).
 func Swap(path string, old, content []byte) error {
 	dir := filepath.Dir(path)
 	if err := MkdirAll(dir); err != nil {
@@ -63,19 +67,13 @@ func swap(pending, path string, old, content []byte) error {
 	case old == nil:
 		return placeNew(pending, path)
 	case content == nil:
-		if err := os.Rename(path, pending); err != nil || holds(pending, old) {
-			return err
-		}
-		if err := placeNew(pending, path); err != nil {
-			return err
-		}
-		return ErrChanged
+		return swapAside(pending, path, old, nil)
 	}
-	switch err := exchange(pending, path); {
+	switch err := tryExchange(pending, path); {
 	case errors.Is(err, fs.ErrNotExist):
 		return ErrChanged
 	case err != nil: // as on NFS, which can't exchange
-		return os.Rename(pending, path)
+		return swapAside(pending, path, old, content)
 	case holds(pending, old):
 		return nil
 	}
@@ -87,17 +85,6 @@ func swap(pending, path string, old, content []byte) error {
 		return err
 	}
 	return ErrChanged
-}
-
-// placeNew gives a file a name that must be free.
-func placeNew(from, to string) error {
-	switch err := os.Link(from, to); {
-	case errors.Is(err, fs.ErrExist):
-		return ErrChanged
-	case err != nil: // a file system without links
-		return os.Rename(from, to)
-	}
-	return os.Remove(from)
 }
 
 func holds(path string, content []byte) bool {

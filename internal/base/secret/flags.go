@@ -1,0 +1,120 @@
+package secret
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// A short flag's letter says too little: -p takes a password, a port or a path. So its value decides, and its neighbours.
+const (
+	passwordLetters = "pPwWa"
+	secretLetters   = passwordLetters + "tTkKsS"
+)
+
+var (
+	// A word that starts like a short flag with its value, but is a long flag with one dash.
+	longFlag = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^-(?:-|[a-z][a-z_.-]+=|ur[il]|use|up|un|port|path|pass|pwd?$|project|profile|proxy|proto|pre)`)
+	})
+	// A reference, a URL, a path, a file or host, an image or a package.
+	placeForm = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?:^|[:=/])\$(?:[_{(]|[A-Z_]+\b)|^[\w+]+://|^(?:\.\.?|~)$|^[\w*./@-]*\.[a-z]{1,5}(?::\d+)?$` +
+			`|^@?[a-z\d._*-]+(?:/[a-z\d._*-]*)+(?:[:@][\w.:^~-]+)?$|^[a-z-]+@(?:latest|[~^]?\d+\.[\d.]+)$`)
+	})
+	// A port with its address, a version, a duration or a size.
+	amountForm = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(?:localhost:|\[[\da-f:]+\]:|:|v|python)?\d{1,5}(?:[.:,-]\d{1,5})*(?:/tcp|/udp|ms|[smhd]|[kKmMgG]i?[bB]?)?$`)
+	})
+	// Words and small numbers, as in read-only, us-east-1 or listFiles,readFile.
+	wordsForm = sync.OnceValue(func() *regexp.Regexp {
+		const word = `(?:\pL\p{Ll}*|\pL\p{Ll}+(?:\p{Lu}\p{Ll}{2,})+|\p{Lu}+|v?\d\d?)`
+		return regexp.MustCompile(`^` + word + `(?:[-_.,:=/]` + word + `)*$`)
+	})
+)
+
+// A flagValue is what may be a flag's value, and the place of the word that holds it.
+type flagValue struct {
+	flag, value string
+	at          int
+	isAttached  bool
+}
+
+func flagValues(words []string) []flagValue {
+	var found []flagValue
+	for i, word := range words {
+		flag, value, joined := strings.Cut(word, "=")
+		switch {
+		case len(word) < 2 || word[0] != '-':
+		case joined && (len(flag) == 2 || longFlag().MatchString(word)):
+			found = append(found, flagValue{flag, value, i, false})
+		case len(word) > 2 && !longFlag().MatchString(word):
+			found = append(found, flagValue{word[:2], word[2:], i, true})
+		case i+1 < len(words) && !strings.HasPrefix(words[i+1], "-"):
+			found = append(found, flagValue{word, words[i+1], i + 1, false})
+		}
+	}
+	return found
+}
+
+// behindFlags returns, for each word, the part of it that may well be a password although no name says so, or "".
+func behindFlags(words []string) []string {
+	secrets, values := make([]string, len(words)), flagValues(words)
+	hasUser := slices.ContainsFunc(values, flagValue.isUser)
+	for _, f := range values {
+		secrets[f.at] = f.secret(hasUser)
+	}
+	return secrets
+}
+
+// inShellLine looks at the flags in a text of several words.
+func inShellLine(text string) bool {
+	if !strings.Contains(text, "-") || !strings.ContainsAny(text, " \t\n") {
+		return false
+	}
+	words := strings.Fields(text)
+	for i, word := range words {
+		words[i] = strings.Trim(word, `"';`)
+	}
+	return slices.ContainsFunc(behindFlags(words), func(secret string) bool { return secret != "" })
+}
+
+func (f flagValue) isAmong(letters string) bool {
+	return len(f.flag) == 2 && strings.Contains(letters, f.flag[1:])
+}
+
+func (f flagValue) takesUser() bool {
+	name := strings.ToLower(f.flag)
+	return f.isAmong("uU") || strings.HasSuffix(name, "user") || strings.HasSuffix(name, "username") || name == "--login"
+}
+
+// isUser tells a user's name from what follows Python's -u, and from a URL or a uid.
+func (f flagValue) isUser() bool {
+	isName := strings.Contains(f.value, "@") || strings.HasPrefix(f.value, "$")
+	return f.takesUser() && (isName || !isPlace(f.value) && !amountForm().MatchString(f.value))
+}
+
+func (f flagValue) secret(hasUser bool) string {
+	if f.takesUser() || f.flag == "--auth" {
+		if _, password, _ := strings.Cut(f.value, ":"); !strings.HasPrefix(password, "$") && !strings.HasPrefix(password, "//") &&
+			!isPlace(f.value) && !amountForm().MatchString(f.value) {
+			return password
+		}
+		return ""
+	}
+	if !f.isAmong(secretLetters) || isPlace(f.value) || amountForm().MatchString(f.value) {
+		return ""
+	}
+	// In -watch, a plain word is the rest of the flag's name.
+	if hasUser && (f.isAmong("p") || f.isAmong(passwordLetters) && !f.isAttached) {
+		return f.value
+	}
+	isCount := !f.isAmong("pPa") && len(f.value) < 10 && strings.Trim(f.value, "0123456789") == ""
+	if isCount || len(f.value) < minLength || strings.Contains(f.value, " ") || wordsForm().MatchString(f.value) {
+		return ""
+	}
+	return f.value
+}
+
+func isPlace(value string) bool { return IsPath(value) || placeForm().MatchString(value) }
