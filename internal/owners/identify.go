@@ -1,9 +1,10 @@
 package owners
 
 import (
+	"regexp"
 	"slices"
 	"strings"
-	"unicode"
+	"sync"
 
 	"github.com/mcpprep/mcpprep/internal/server"
 	"github.com/mcpprep/mcpprep/sources"
@@ -27,8 +28,30 @@ func Identify(entry server.Entry) Owner {
 	case spec.Kind == sources.Local && recipe.Type != "mcpb":
 		return Owner{Package: spec.Location + "#" + recipe.Path}
 	}
-	// A bundle's or an archive's address has its version in it.
-	return Owner{Package: spec.Package + strings.Join(strings.FieldsFunc(spec.Location, unicode.IsDigit), "") + "#" + recipe.Path}
+	return Owner{Package: spec.Package + withoutVersion(spec.Location) + "#" + recipe.Path, Published: spec.Kind != sources.Local}
+}
+
+// A number is a version only with a v or a dot, and never as part of a word.
+var version = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)(^|[-_@=])(v\d+(\.\d+){0,2}|\d+(\.\d+){1,2})([-.]?(alpha|beta|rc|pre|dev)[.-]?\d*)?($|[-_&?]|\.[a-z])`)
+})
+
+// withoutVersion takes the version out of a bundle's or an archive's address: from its file's name, a
+// release's tag, and a directory that is named by nothing else. A host or an owner has none, whatever it looks like.
+func withoutVersion(address string) string {
+	parts := strings.Split(address, "/")
+	const host, owner = 2, 3
+	for i, part := range parts {
+		rest, isFile := version().ReplaceAllString(part, "$1*$8"), i == len(parts)-1
+		switch {
+		case i <= host && !strings.HasPrefix(address, "/"):
+		case i > owner && !isFile && parts[i-2] == "releases" && parts[i-1] == "download":
+			parts[i] = "*"
+		case isFile, rest == "*" && (i > owner || i == len(parts)-2):
+			parts[i] = rest
+		}
+	}
+	return strings.Join(parts, "/")
 }
 
 func canonical(ecosystem, name string) string {
