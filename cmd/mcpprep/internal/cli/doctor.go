@@ -20,8 +20,24 @@ func doctorCommand() *cli.Command {
 		Usage: "find what is wrong, with the fix for each",
 		Flags: projectFlags(),
 		Action: takesNone(func(c *call) error {
-			return c.reportProblems(c.manager.Doctor(c.ctx(), c.project()))
+			problems, err := c.manager.Doctor(c.ctx(), c.project())
+			verdict := c.reportProblems(problems, err)
+			if err == nil && !c.json {
+				c.mentionReleases(problems)
+			}
+			return verdict
 		}),
+	}
+}
+
+// mentionReleases tells of the newer releases that no problem has. They are no fault, and leave the exit status alone.
+func (c *call) mentionReleases(problems []mcpprep.Problem) {
+	status, _ := c.manager.Inspect(c.ctx(), mcpprep.Selection{Project: c.project()}) // a problem says what can't be read
+	for _, state := range status.States {
+		isTold := slices.ContainsFunc(problems, func(p mcpprep.Problem) bool { return p.Name == state.Name && p.Code == "update-failed" })
+		if note := state.Update; note != nil && !isTold && (note.Held == nil || note.Held.Version != note.Available) {
+			c.describeUpdate(state.Name, status.Project, &mcpprep.UpdateNote{Available: note.Available, Waiting: note.Waiting})
+		}
 	}
 }
 
