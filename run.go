@@ -193,6 +193,11 @@ func (m *Manager) SetSecret(ctx context.Context, request SecretRequest) (Secret,
 	return upkeep.SetSecret(ctx, m.service.Launcher, request)
 }
 
+// AllowSecrets gives a server's secrets to the change that a result's Withheld names, when it is made again.
+func (m *Manager) AllowSecrets(ctx context.Context, name, change string, project Project) error {
+	return upkeep.AllowSecrets(ctx, m.service.Launcher, name, change, project)
+}
+
 // Secrets lists what is kept under a name or, without one, under all.
 func (m *Manager) Secrets(ctx context.Context, name string) ([]Secret, error) {
 	return upkeep.Secrets(ctx, m.service.Launcher, name)

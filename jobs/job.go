@@ -76,6 +76,8 @@ type Result struct {
 	Confinement []string `json:"confinement,omitempty"`
 	// Missing names the required variables that were set nowhere.
 	Missing []string `json:"missing,omitempty"`
+	// Withheld names the change that was refused the server's secrets, for secret allow.
+	Withheld string `json:"withheld,omitempty"`
 	// SetAside is where a rollback put the newer data, if it brought back a snapshot.
 	SetAside string       `json:"set_aside,omitempty"`
 	Error    *fault.Error `json:"error"`

@@ -18,12 +18,17 @@ import (
 )
 
 // Engine reaches goals in one home. It is safe for concurrent use, by processes too.
-type Engine struct{ launch.Launcher }
+type Engine struct {
+	launch.Launcher
+	// Sender names the other machine that its goals come from, if they do.
+	Sender string
+}
 
 // work is one goal in hand.
 type work struct {
 	*step.Work
 	goal      Goal
+	sender    string
 	installer install.Builder
 	data      custody.Guard
 	advice    advice.Adviser
@@ -44,6 +49,9 @@ func (e Engine) Reach(ctx context.Context, goal Goal, observer step.Observer) jo
 	w := e.begin(goal, observer)
 	defer w.end()
 	if goal.Redo == RedoNothing {
+		if err := w.guardSecrets(ctx, goal.Wanted); err != nil {
+			return w.failure(goal.Wanted, err)
+		}
 		if err := w.refitEarlier(ctx); err != nil {
 			return w.failure(goal.Wanted, err)
 		}
@@ -53,6 +61,9 @@ func (e Engine) Reach(ctx context.Context, goal Goal, observer step.Observer) jo
 		return w.failure(goal.Wanted, err)
 	}
 	entry, err := w.installer.Pin(ctx)
+	if err == nil {
+		err = w.guardSecrets(ctx, entry)
+	}
 	if err != nil {
 		return w.failure(goal.Wanted, err)
 	}
@@ -63,6 +74,9 @@ func (e Engine) Reach(ctx context.Context, goal Goal, observer step.Observer) jo
 			return w.holdOrFail(ctx, entry, projects[i], err)
 		}
 	}
+	if err == nil { // A secret may have been set meanwhile.
+		err = w.guardSecrets(ctx, entry)
+	}
 	if err != nil {
 		return w.failure(entry, err)
 	}
@@ -70,7 +84,7 @@ func (e Engine) Reach(ctx context.Context, goal Goal, observer step.Observer) jo
 	if err != nil {
 		return w.failure(entry, err)
 	}
-	_ = w.ClaimSecrets(ctx, entry, !goal.Unattended) // a start does it otherwise
+	_ = w.ClaimSecretsFrom(ctx, entry, w.installer.Origin.Registry, !goal.Unattended) // a start does it otherwise
 	return result
 }
 
@@ -112,7 +126,7 @@ func (w *work) indexAndProbe(ctx context.Context, plan launch.Plan, inputs *laun
 func (e Engine) begin(goal Goal, observer step.Observer) *work {
 	shared := &step.Work{Launcher: e.Launcher, Observer: observer, Name: goal.Wanted.Name}
 	shared.Quarantine = needsQuarantine(goal)
-	w := &work{Work: shared, goal: goal, installer: install.Builder{Work: shared, Order: goal.order()}, data: custody.Guard{Work: shared, Found: goal.Found}}
+	w := &work{Work: shared, goal: goal, sender: e.Sender, installer: install.Builder{Work: shared, Order: goal.order()}, data: custody.Guard{Work: shared, Found: goal.Found}}
 	w.advice = advice.Adviser{Work: shared, Found: goal.Found, Adopts: goal.Cause == server.CauseAdopt, Retry: goal.Place.Add(goal.Retry), Lookup: w.installer.Lookup}
 	var unread []string
 	w.goal.Settings, unread = goal.Settings.For(goal.Wanted.Definition.Kind)

@@ -23,7 +23,7 @@ type rig struct {
 func newRig(t *testing.T) rig {
 	testkit.Need(t, "node")
 	dir := t.TempDir()
-	r := rig{t, Engine{launch.New(home.Home{Dir: dir, DataRoot: dir})}}
+	r := rig{t, Engine{Launcher: launch.New(home.Home{Dir: dir, DataRoot: dir})}}
 	t.Cleanup(func() { _ = r.Catalog.Close() })
 	return r
 }

@@ -20,7 +20,7 @@ func (w *work) refitEarlier(ctx context.Context) error {
 	if !now.Status.Runnable() {
 		return nil
 	}
-	refit := Engine{w.Launcher}.begin(Goal{Found: target, Wanted: target, Place: w.goal.Place}, w.Observer)
+	refit := Engine{Launcher: w.Launcher}.begin(Goal{Found: target, Wanted: target, Place: w.goal.Place}, w.Observer)
 	defer refit.end()
 	plan, _ := w.Plan(ctx, target, project)
 	plan.Manifest.Key = manifest.KeyOf(target, project)

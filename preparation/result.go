@@ -48,6 +48,9 @@ func (w *work) failure(entry server.Entry, err error) jobs.Result {
 	}
 	result := jobs.Failure(entry.Name, entry.Definition.Version(), err)
 	result.Warnings, result.Missing = w.Warnings, missing
+	if withheld, found := errors.AsType[launch.Withheld](err); found {
+		result.Withheld = withheld.ChangeID
+	}
 	if entry.Definition.IsIndexed() {
 		result.Project = w.goal.Project
 	}

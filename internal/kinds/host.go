@@ -70,7 +70,9 @@ func (e heldEngine) Reach(ctx context.Context, goal preparation.Goal, observer s
 
 func (s Service) guestJob(dir string, given order, run *worker.Run) (*job, error) {
 	project, err := s.FindProject(launch.Project{Dir: dir, None: dir == ""})
-	return s.newJob(preparation.Place{Project: project, Named: given.ProjectNamed}, given, run), err
+	j := s.newJob(preparation.Place{Project: project, Named: given.ProjectNamed}, given, run)
+	j.sender = "a fleet's job"
+	return j, err
 }
 
 // leader is a kind whose first host settles something for the others, by changing their order.

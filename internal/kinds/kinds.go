@@ -67,6 +67,8 @@ type job struct {
 	goals.Decider
 	*worker.Run
 	backTo string
+	// sender is set for a job that came from another home.
+	sender string
 }
 
 func (s Service) newJob(in preparation.Place, given order, run *worker.Run) *job {

@@ -32,15 +32,36 @@ func (l Launcher) Kept(entry server.Entry) (secrets.Record, error) {
 	return record, err
 }
 
-// ClaimSecrets gives an entry that has just had its inputs the secrets that were set before its name
-// stood for anything, and notes the PATH on which its env_from commands worked: anew if a person chose it.
+// keptFor also leaves out what was set for the package from another registry than the plan's.
+func (l Launcher) keptFor(plan Plan) (secrets.Record, error) {
+	record, err := l.Kept(plan.Entry)
+	maps.DeleteFunc(record.Secrets, func(_ string, kept secrets.Secret) bool {
+		return !kept.MayComeFrom(placeOf(plan.Entry, plan.Manifest.Registry))
+	})
+	return record, err
+}
+
+// ClaimSecrets is ClaimSecretsFrom for a start, which installs from nowhere.
 func (l Launcher) ClaimSecrets(ctx context.Context, entry server.Entry, attended bool) error {
+	return l.ClaimSecretsFrom(ctx, entry, server.Registry{}, attended)
+}
+
+// ClaimSecretsFrom binds to an entry that has just had its inputs the secrets that lack a package or a
+// registry, and notes the PATH on which its env_from commands worked: anew if a person chose it.
+func (l Launcher) ClaimSecretsFrom(ctx context.Context, entry server.Entry, registry server.Registry, attended bool) error {
+	place := placeOf(entry, registry)
 	claim := func(record *secrets.Record) (changed bool) {
 		for name, kept := range record.Secrets {
 			if kept.Package == "" {
 				kept.Package, changed = PackageOf(entry), true
-				record.Secrets[name] = kept
 			}
+			if place != "" && len(kept.Registries) == 0 && kept.Package == PackageOf(entry) {
+				kept.Registries, changed = []string{place}, true
+			}
+			record.Secrets[name] = kept
+		}
+		if record.Allowed != "" && record.Allowed == changeID(entry, place) {
+			record.Allowed, changed = "", true
 		}
 		path := os.Getenv("PATH")
 		if len(entry.Definition.EnvFrom) > 0 && path != record.Path && (attended || record.Path == "") && unfound(entry.Definition.EnvFrom, path) == "" {
@@ -109,26 +130,31 @@ func (m Missing) verb() string {
 	return "is"
 }
 
-// SetCommand spells what stores a plan's variables. It means the same server in any directory.
+// SetCommand spells what stores a plan's variables.
 func SetCommand(plan Plan, variables []string) string {
+	commands := make([]string, len(variables))
+	for i, variable := range variables {
+		commands[i] = secretCommand(plan, "set", variable)
+	}
+	return strings.Join(commands, " && ")
+}
+
+// secretCommand means the same server in any directory.
+func secretCommand(plan Plan, verb, argument string) string {
 	var place []string
 	if scope := plan.Entry.Scope; scope != "" {
 		place = []string{"--project", scope}
 	} else if _, err := os.Stat(filepath.Join(plan.Project, "mcpprep.lock")); err == nil {
 		place = []string{"--no-project"}
 	}
-	commands := make([]string, len(variables))
-	for i, variable := range variables {
-		commands[i] = shellescape.QuoteCommand(append([]string{"mcpprep", "secret", "set", plan.Entry.Name, variable}, place...))
-	}
-	return strings.Join(commands, " && ")
+	return shellescape.QuoteCommand(append([]string{"mcpprep", "secret", verb, plan.Entry.Name, argument}, place...))
 }
 
 // Unshared returns the required variables that a desktop client or cron would lack, having
 // none of this shell's: those that this process has, and those that it lacks too. It runs no command.
 func (l Launcher) Unshared(plan Plan) (here map[string]string, nowhere Missing, err error) {
 	entry, definition := plan.Entry, plan.Entry.Definition
-	kept, err := l.Kept(entry)
+	kept, err := l.keptFor(plan)
 	if err != nil {
 		return nil, nil, err
 	}

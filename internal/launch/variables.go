@@ -59,7 +59,7 @@ func (l Launcher) ReadInputs(ctx context.Context, plan Plan) (Inputs, error) {
 // readInputs leaves the client's file alone when that client is the caller and has passed everything.
 func (l Launcher) readInputs(ctx context.Context, plan Plan, options Options) (Inputs, error) {
 	definition := plan.Entry.Definition
-	kept, err := l.Kept(plan.Entry)
+	kept, err := l.keptFor(plan)
 	if err != nil {
 		return Inputs{}, err
 	}

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"unicode/utf8"
@@ -31,6 +32,16 @@ type Secret struct {
 	Path    string `json:"path,omitempty"`
 	// Package is what the name stood for. It is empty until the name stands for something.
 	Package string `json:"package,omitempty"`
+	// Registries are where that package may come from. There is none until it is first installed.
+	Registries []string `json:"registries,omitempty"`
+	// Course is the digest of that of the definition which it was set for, and Since the first row of the name's history to have had it.
+	Course string `json:"course,omitempty"`
+	Since  int64  `json:"since,omitempty"`
+}
+
+// MayComeFrom reports whether the secret is for its package from a registry, as it is if either side knows of none.
+func (s Secret) MayComeFrom(registry string) bool {
+	return registry == "" || len(s.Registries) == 0 || slices.Contains(s.Registries, registry)
 }
 
 // Validate refuses what no environment can carry. It never quotes the value.
@@ -58,6 +69,8 @@ type Record struct {
 	Secrets map[string]Secret `json:"secrets"`
 	// Path is a PATH on which the definition's env_from commands have worked.
 	Path string `json:"path,omitempty"`
+	// Allowed names a change that was refused these secrets and may now have them, until it is made.
+	Allowed string `json:"allowed,omitempty"`
 }
 
 // Store holds a file for each name.
@@ -114,7 +127,7 @@ func (s Store) Edit(ctx context.Context, scope, name string, edit func(*Record))
 	if err != nil {
 		return err
 	}
-	if edit(&record); len(record.Secrets) == 0 && record.Path == "" {
+	if edit(&record); len(record.Secrets) == 0 && record.Path == "" && record.Allowed == "" {
 		return os.RemoveAll(path)
 	}
 	data, err := json.Marshal(record)

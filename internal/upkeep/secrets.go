@@ -13,6 +13,8 @@ import (
 	"github.com/mcpprep/mcpprep/internal/launch"
 	"github.com/mcpprep/mcpprep/internal/secrets"
 	"github.com/mcpprep/mcpprep/internal/server"
+	"github.com/mcpprep/mcpprep/preparation"
+	"github.com/mcpprep/mcpprep/preparation/goals"
 	"github.com/mcpprep/mcpprep/preparation/lockfile"
 )
 
@@ -46,10 +48,10 @@ func SetSecret(ctx context.Context, s launch.Launcher, request SecretRequest) (S
 	if err != nil {
 		return Secret{}, err
 	}
-	if entry.Revision != "" {
-		kept.Package = launch.PackageOf(entry)
-	} else if err := checkLetterCase(ctx, s, entry); err != nil {
-		return Secret{}, err
+	if kept = s.Bind(ctx, entry, kept); entry.Revision == "" {
+		if err := checkLetterCase(ctx, s, entry); err != nil {
+			return Secret{}, err
+		}
 	}
 	if entry.Definition.IsRemote() && !entry.Definition.Uses(request.Variable) {
 		return Secret{}, fault.New(fault.Invalid, "unused-secret", "%s is a remote server, and neither its URL nor a header has ${%s}", entry.Name, request.Variable).
@@ -62,8 +64,30 @@ func SetSecret(ctx context.Context, s launch.Launcher, request SecretRequest) (S
 			return Secret{}, err
 		}
 	}
-	err = s.Secrets().Edit(ctx, entry.Scope, entry.Name, func(record *secrets.Record) { record.Secrets[request.Variable] = kept })
+	inUse, absent := s.Catalog.Get(ctx, entry.Scope, entry.Name)
+	err = s.Secrets().Edit(ctx, entry.Scope, entry.Name, func(record *secrets.Record) {
+		if absent == nil && launch.PackageOf(inUse) == kept.Package && record.Secrets[request.Variable].Package == kept.Package {
+			kept.Course = "" // To replace a value is not to accept what the lock file has become since.
+		}
+		record.Secrets[request.Variable] = kept
+	})
 	return describeSecret(entry.Scope, entry.Name, request.Variable, kept), err
+}
+
+// AllowSecrets lets the change that a secret-withheld error named have a server's secrets.
+func AllowSecrets(ctx context.Context, s launch.Launcher, name, changeID string, where launch.Project) error {
+	if len(changeID) != launch.ChangeIDLength || strings.Trim(changeID, "0123456789abcdef") != "" {
+		return fault.New(fault.Invalid, "invalid-change", "a change is named by %d hex digits", launch.ChangeIDLength).
+			WithHint("Copy the command that was printed when the secret was withheld.")
+	}
+	owner, err := secretsOwner(ctx, s, name, where)
+	if err == nil && where.Dir != "" { // The change may be what gives the project this server.
+		owner.Scope, err = s.FindProject(where)
+	}
+	if err != nil {
+		return err
+	}
+	return s.Secrets().Edit(ctx, owner.Scope, owner.Name, func(record *secrets.Record) { record.Allowed = changeID })
 }
 
 // checkLetterCase refuses a new name that would share its file with a known one on macOS.
@@ -103,9 +127,10 @@ func secretsOwner(ctx context.Context, s launch.Launcher, name string, where lau
 		return entry, err
 	}
 	if file, unread := lockfile.Read(project); unread == nil {
-		locked, _ := file.Entries(project)
-		if i := slices.IndexFunc(locked, func(entry server.Entry) bool { return entry.Name == name }); i >= 0 {
-			return locked[i], nil
+		// As sync would have it, with what the person here has set for it.
+		locked, _, _ := goals.Decider{Launcher: s, In: preparation.Place{Project: project}}.Sync(ctx, goals.SyncRequest{AcceptRights: true}, file)
+		if i := slices.IndexFunc(locked, func(goal preparation.Goal) bool { return goal.Wanted.Name == name }); i >= 0 {
+			return locked[i].Wanted, nil
 		}
 	}
 	if err == nil {
@@ -193,14 +218,14 @@ func DeleteSecrets(ctx context.Context, s launch.Launcher, entry server.Entry) e
 		return err
 	}
 	own, err := s.Kept(entry)
-	if err != nil || len(own.Secrets) == 0 && own.Path == "" {
+	if err != nil || len(own.Secrets) == 0 && own.Path == "" && own.Allowed == "" {
 		return err
 	}
 	return s.Secrets().Edit(ctx, entry.Scope, entry.Name, func(record *secrets.Record) {
 		for variable := range own.Secrets {
 			delete(record.Secrets, variable)
 		}
-		record.Path = ""
+		record.Path, record.Allowed = "", ""
 	})
 }
 
@@ -234,8 +259,8 @@ func ShellSecrets(ctx context.Context, s launch.Launcher, names []string, projec
 		plan := launch.Plan{Entry: entry, Project: cmp.Or(entry.Scope, project)}
 		values, _, _ := s.Unshared(plan)
 		for _, variable := range slices.Sorted(maps.Keys(values)) {
-			kept := secrets.Secret{Value: values[variable], Package: launch.PackageOf(entry)}
 			found = append(found, ShellSecret{entry.Name, variable, launch.SetCommand(plan, []string{variable}), func(ctx context.Context) error {
+				kept := s.Bind(ctx, entry, secrets.Secret{Value: values[variable]})
 				if err := kept.Validate(); err != nil {
 					return err
 				}

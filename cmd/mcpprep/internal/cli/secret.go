@@ -29,6 +29,7 @@ mcpprep secret set tickets TICKETS_TOKEN --from 'op read op://work/tickets/token
 				Action: action(setSecret),
 			},
 			{Name: "list", Usage: "show names and where each comes from, never a value", ArgsUsage: "[NAME]", Action: action(listSecrets)},
+			{Name: "allow", Usage: "give a server's secrets to a change that they were withheld from", ArgsUsage: "NAME CHANGE", Flags: projectFlags(), Action: action(allowSecrets)},
 			{Name: "remove", Usage: "delete a stored secret", ArgsUsage: "NAME VAR", Flags: projectFlags(), Action: action(removeSecret)},
 		},
 	}
@@ -65,7 +66,7 @@ func setSecret(c *call) (err error) {
 	}
 	return c.print(kept, func() {
 		if kept.Package == "" {
-			c.say("✓ %s is kept for %s. No server has that name yet; the first to be prepared under it gets the secret", kept.Variable, whose(kept))
+			c.say("✓ %s is kept for %s. No server has that name yet; the first that you prepare or add under it gets the secret", kept.Variable, whose(kept))
 			return
 		}
 		c.say("✓ %s is kept for %s; it applies from the next start", kept.Variable, whose(kept))
@@ -116,6 +117,20 @@ func removeSecret(c *call) error {
 	return c.print(removed, func() { c.say("✓ removed %s of %s", removed.Variable, whose(removed)) })
 }
 
+func allowSecrets(c *call) error {
+	if c.NArg() != 2 {
+		return c.usage("secret allow takes NAME and CHANGE, as they were printed when a secret was withheld")
+	}
+	allowed := struct {
+		Name   string `json:"name"`
+		Change string `json:"change"`
+	}{c.Args().Get(0), c.Args().Get(1)}
+	if err := c.manager.AllowSecrets(c.ctx(), allowed.Name, allowed.Change, c.project()); err != nil {
+		return err
+	}
+	return c.print(allowed, func() { c.say("✓ that change may have %s's secrets; now make it again", allowed.Name) })
+}
+
 // canAsk reports whether a person is there to answer.
 func (c *call) canAsk() bool { return !c.json && term.IsTerminal(0) && term.IsTerminal(2) }
 
@@ -159,7 +174,7 @@ func readHidden(terminal io.Reader) (string, error) {
 	return strings.TrimRight(string(typed), "\n"), nil
 }
 
-// submitAsking is submit for prepare and sync. It asks for the secrets that a job lacked and tries
+// submitAsking is submit for prepare and sync. It asks for the secrets that a job lacked or was refused, and tries
 // again, and afterwards offers to keep those that only this shell has.
 func (c *call) submitAsking(start func(mcpprep.JobOptions) (mcpprep.Job, error)) error {
 	job, err := c.start(start)
@@ -167,12 +182,15 @@ func (c *call) submitAsking(start func(mcpprep.JobOptions) (mcpprep.Job, error))
 		return c.conclude(job, err)
 	}
 	// A key runs once, so there is no trying again under one.
-	if err == nil && c.canAsk() && !c.IsSet("key") {
-		if given, unasked := c.askForMissing(job); unasked != nil {
+	asked := map[string]bool{}
+	for err == nil && c.canAsk() && !c.IsSet("key") {
+		given, unasked := c.askForSecrets(job, asked)
+		if unasked != nil {
 			return unasked
-		} else if given {
-			job, err = c.start(start)
+		} else if !given {
+			break
 		}
+		job, err = c.start(start)
 	}
 	status := c.conclude(job, err)
 	var names []string
@@ -187,13 +205,24 @@ func (c *call) submitAsking(start func(mcpprep.JobOptions) (mcpprep.Job, error))
 	return status
 }
 
-func (c *call) askForMissing(job mcpprep.Job) (given bool, err error) {
+// askForSecrets puts no question twice.
+func (c *call) askForSecrets(job mcpprep.Job, asked map[string]bool) (given bool, err error) {
 	for _, result := range job.Results {
 		request := mcpprep.SecretRequest{Name: result.Name, Project: mcpprep.Project{None: true}}
 		if job.Kind == "sync" {
 			request.Project = mcpprep.Project{Dir: job.Project}
 		} else if entry, _ := c.manager.Show(c.ctx(), result.Name, c.project()); entry.Scope != "" {
 			request.Project = mcpprep.Project{Cwd: entry.Scope}
+		}
+		question := fmt.Sprint(result.Name, result.Missing, result.Withheld)
+		if asked[question] {
+			continue
+		}
+		if asked[question] = true; result.Withheld != "" && c.agreesToChange(result.Error) {
+			if err := c.manager.AllowSecrets(c.ctx(), result.Name, result.Withheld, request.Project); err != nil {
+				return given, err
+			}
+			given = true
 		}
 		for _, request.Variable = range result.Missing {
 			if request.Value, err = c.askSecret(request.Name, request.Variable); err != nil {
@@ -219,7 +248,7 @@ func (c *call) offerToKeep(names []string) error {
 	found, err := c.manager.ShellSecrets(c.ctx(), names, c.project())
 	for _, secret := range found {
 		c.warn("! Only this shell has %s's %s; a desktop client and cron won't.", secret.Name, secret.Variable)
-		if !c.canAsk() || !c.agrees("  Keep it for "+secret.Name+"?") {
+		if !c.canAsk() || !c.agrees("  Keep it for "+secret.Name+"? [Y/n] ", "", "y", "yes") {
 			c.warn("  Keep it with: %s", secret.Command)
 		} else if err := secret.Keep(c.ctx()); err != nil {
 			return err
@@ -228,10 +257,21 @@ func (c *call) offerToKeep(names []string) error {
 	return err
 }
 
-// agrees takes Enter for yes, and the end of input for no.
-func (c *call) agrees(question string) bool {
-	fmt.Fprint(c.stderr, question+" [Y/n] ")
+// agreesToChange shows what a secret was withheld from, which its hint indents. Enter alone doesn't give it.
+func (c *call) agreesToChange(refusal *mcpprep.Error) bool {
+	c.warn("! %s:", refusal.Message)
+	for line := range strings.SplitSeq(refusal.Hint, "\n") {
+		if strings.HasPrefix(line, " ") {
+			c.warn("%s", line)
+		}
+	}
+	return c.agrees("  Give it all the same? [y/N] ", "y", "yes")
+}
+
+// agrees takes the end of input for no.
+func (c *call) agrees(question string, yes ...string) bool {
+	fmt.Fprint(c.stderr, question)
 	line := make([]byte, 256)
 	n, err := os.Stdin.Read(line) // a terminal gives one line at a time
-	return err == nil && slices.Contains([]string{"", "y", "yes"}, strings.ToLower(strings.TrimSpace(string(line[:n]))))
+	return err == nil && slices.Contains(yes, strings.ToLower(strings.TrimSpace(string(line[:n]))))
 }
