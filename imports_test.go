@@ -17,12 +17,12 @@ var ranks = strings.Fields(`
 	internal/kinds
 	internal/upkeep
 	internal/hosts
-	preparation/goals preparation preparation/advice preparation/custody preparation/install preparation/step
+	preparation/packing preparation/goals preparation preparation/advice preparation/custody preparation/install preparation/step
 	preparation/trial preparation/probe preparation/lockfile
 	internal/launch internal/owners internal/relay
 	internal/mcpconn/oauth internal/mcpconn internal/mcpconn/internal/link
 	internal/clients internal/clients/internal/runner internal/clients/internal/document
-	generations/manifest
+	generations/pack generations/manifest
 	internal/indexes internal/indexes/freshness internal/indexes/freshness/internal/worktree
 	sources/releases sources sources/internal/formats sources/internal/repository sources/internal/tree
 	internal/catalog

@@ -36,6 +36,8 @@ type Generation struct {
 	SealedAt time.Time `json:"sealed_at"`
 	// Files is how many its listing has, where that was recorded.
 	Files int `json:"files,omitempty"`
+	// EmptyDirs are the directories that it was built with, and that its listing doesn't imply.
+	EmptyDirs []string `json:"empty_dirs,omitempty"`
 	// Artifacts are the digests of what it can be rebuilt from.
 	Artifacts []string `json:"artifacts,omitempty"`
 	// Details belong to whoever built it.
@@ -48,6 +50,7 @@ type Lease struct {
 	Dir string
 
 	lock, attached *os.File
+	hashed         map[string]string
 }
 
 // Dir returns the directory that holds a generation's files.
@@ -100,16 +103,16 @@ func (s *Store) Seal(ctx context.Context, staged *Lease, artifacts []string, det
 	if err != nil {
 		return err
 	}
-	files, err := listTree(staged.Dir)
+	files, empty, err := walkTree(staged.Dir)
 	if err != nil {
 		return err
 	}
 	files = slices.DeleteFunc(files, func(f file) bool { return isBytecode(f.path) && !pythonKeeps(staged.Dir, f.path) })
-	record, err := json.Marshal(Generation{ID: staged.ID, SealedAt: time.Now().UTC(), Files: len(files), Artifacts: artifacts, Details: encoded})
+	record, err := json.Marshal(Generation{ID: staged.ID, SealedAt: time.Now().UTC(), Files: len(files), EmptyDirs: empty, Artifacts: artifacts, Details: encoded})
 	if err != nil {
 		return err
 	}
-	if err := eachFile(ctx, files, func(f *file) error { return f.seal(staged.Dir) }); err != nil {
+	if err := eachFile(ctx, files, staged.seal); err != nil {
 		return err
 	}
 	root := filepath.Dir(staged.Dir)

@@ -28,14 +28,28 @@ type file struct {
 
 // listTree names the regular files and symlinks under dir, in a stable order.
 func listTree(dir string) ([]file, error) {
-	var files []file
-	err := filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && (entry.Type().IsRegular() || entry.Type() == fs.ModeSymlink) {
-			files = append(files, file{path: path[len(dir)+1:]})
-		}
-		return err
-	})
+	files, _, err := walkTree(dir)
 	return files, err
+}
+
+// walkTree is listTree, with the empty directories.
+func walkTree(dir string) (files []file, empty []string, err error) {
+	err = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || path == dir {
+			return err
+		}
+		path = path[len(dir)+1:]
+		if last := len(empty) - 1; last >= 0 && empty[last] == filepath.Dir(path) {
+			empty = empty[:last]
+		}
+		if entry.IsDir() {
+			empty = append(empty, path)
+		} else if entry.Type().IsRegular() || entry.Type() == fs.ModeSymlink {
+			files = append(files, file{path: path})
+		}
+		return nil
+	})
+	return files, empty, err
 }
 
 // measure fills in everything but the path.

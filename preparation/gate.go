@@ -113,8 +113,12 @@ func (w *work) checkLockedTools(b built) error {
 		w.Warn("its tools differ from the locked ones (" + listed + "); record them with: mcpprep lock " + b.Entry.Name)
 		return nil
 	}
+	accept := "mcpprep sync --accept-tools"
+	if w.goal.Pack != nil {
+		accept = "run the same command with --accept-tools"
+	}
 	return fault.New(fault.Conflict, "tools-changed", "its tools differ from the locked ones: %s", listed).
-		WithHint("If that is expected here: mcpprep sync --accept-tools")
+		WithHint("If that is expected here: %s", accept)
 }
 
 func scriptsWerePicked(skipped []string) error {

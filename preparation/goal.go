@@ -3,6 +3,7 @@ package preparation
 import (
 	"time"
 
+	"github.com/mcpprep/mcpprep/generations/pack"
 	"github.com/mcpprep/mcpprep/internal/catalog"
 	"github.com/mcpprep/mcpprep/internal/indexes"
 	"github.com/mcpprep/mcpprep/internal/server"
@@ -22,6 +23,9 @@ type Goal struct {
 
 	// Lock, if set, is a dependency tree that was chosen elsewhere.
 	Lock string
+	// Pack, unless nil, is where a new installation comes from. With PackOptional, one that it lacks or that doesn't fit is installed as ever.
+	Pack         *pack.File
+	PackOptional bool
 	// Cutoff, unless zero, keeps whatever was published after it out of a tree that is resolved now.
 	Cutoff time.Time
 	// RestoreData makes a rollback bring back the data that was kept at the switch.
@@ -89,6 +93,7 @@ func (g Goal) changesSource() bool {
 func (g Goal) order() install.Order {
 	return install.Order{
 		Found: g.Found, Wanted: g.Wanted, Cause: g.Cause, Lock: g.Lock, Runtime: g.Runtime, Cutoff: g.Cutoff, Registry: g.Registry, MoveTo: g.MoveTo,
+		Pack: g.Pack, PackOptional: g.PackOptional,
 		StepTimeout: g.StepTimeout, Unattended: g.Unattended, Rebuild: g.Redo == RedoBuild || g.Redo == RedoAll,
 	}
 }

@@ -14,6 +14,8 @@ type Installation struct {
 	Runtime   server.Runtime          `json:"runtime"`
 	Installed installations.Installed `json:"installed"`
 	Registry  server.Registry         `json:"registry,omitzero"`
+	// Packed is the digest of the tree, if it came from a pack.
+	Packed string `json:"packed,omitempty"`
 }
 
 // RecipeDigest is what Program.Recipe holds.

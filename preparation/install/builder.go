@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/mcpprep/mcpprep/generations/pack"
 	"github.com/mcpprep/mcpprep/internal/confine"
 	"github.com/mcpprep/mcpprep/internal/server"
 	"github.com/mcpprep/mcpprep/preparation/step"
@@ -22,6 +23,8 @@ type Order struct {
 	MoveTo        string
 	StepTimeout   time.Duration
 	Unattended    bool
+	Pack          *pack.File
+	PackOptional  bool
 	// Rebuild passes over the installations that there are, unless the server has an index to build instead.
 	Rebuild bool
 }
@@ -33,6 +36,8 @@ type Builder struct {
 	Origin Origin
 	// Unproven is an installation that it built and no probe has passed yet.
 	Unproven *Unproven
+
+	packed *packed
 }
 
 // Unproven is a new installation, and what it displaced.

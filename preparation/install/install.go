@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpprep/mcpprep/generations"
 	"github.com/mcpprep/mcpprep/generations/beside"
 	"github.com/mcpprep/mcpprep/generations/manifest"
 	"github.com/mcpprep/mcpprep/installations"
@@ -33,6 +34,9 @@ func (b *Builder) Program(ctx context.Context, entry server.Entry, own, inUse ma
 		previous = inUse
 	}
 	b.regainLock(entry, recipe.Lock)
+	if err := b.lookInPack(ctx, recipe); err != nil {
+		return manifest.Program{}, err
+	}
 	program, err := b.obtainOnFittingRuntime(ctx, step, recipe, previous)
 	if err != nil {
 		return program, b.adviseSync(entry, err)
@@ -84,7 +88,7 @@ func (b *Builder) obtain(ctx context.Context, step *step.Step, recipe server.Rec
 		}
 		// The same name and version in another registry is another package.
 		record, err := b.Manifests.Installation(id)
-		if err == nil && id != previous.Generation && !b.Origin.Equal(record.Registry) {
+		if err == nil && id != previous.Generation && (!b.Origin.Equal(record.Registry) || !b.mayShare(record)) {
 			continue
 		}
 		if own, takeErr := b.TakeInstallation(ctx, entry, id); own || cmp.Or(err, takeErr) != nil {
@@ -104,7 +108,7 @@ func (b *Builder) obtain(ctx context.Context, step *step.Step, recipe server.Rec
 			b.Warn("its lock is damaged or gone, so its dependencies were resolved anew")
 		}
 	}
-	id, record, err := b.installAnew(ctx, step, recipe, program.Runtime, previous.Generation)
+	id, record, err := b.unpackOrInstall(ctx, step, recipe, program.Runtime, previous.Generation)
 	if err != nil {
 		return program, err
 	}
@@ -130,10 +134,7 @@ func running(program manifest.Program, id string, record manifest.Installation) 
 }
 
 func (b *Builder) installAnew(ctx context.Context, step *step.Step, recipe server.Recipe, runtime server.Runtime, replaced string) (string, manifest.Installation, error) {
-	record := manifest.Installation{Recipe: recipe, Runtime: runtime}
-	if !b.Origin.guessed {
-		record.Registry = b.Origin.Registry
-	}
+	record := b.newRecord(recipe, runtime)
 	staged, err := b.Stage(ctx, recipe.Version)
 	if err != nil {
 		return "", record, err
@@ -147,15 +148,27 @@ func (b *Builder) installAnew(ctx context.Context, step *step.Step, recipe serve
 	if record.Installed, err = installer.Install(ctx, recipe, runtime, staged.Dir); err != nil {
 		return "", record, err
 	}
-	artifacts := record.Installed.Artifacts
-	if runtime.Artifact != "" {
-		artifacts = append(artifacts, runtime.Artifact)
-	}
-	if err := b.Store.Seal(ctx, staged, artifacts, record); err != nil {
+	if err := b.seal(ctx, staged, record); err != nil {
 		return "", record, err
 	}
 	step.Count("installed")
 	return staged.ID, record, nil
+}
+
+func (b *Builder) newRecord(recipe server.Recipe, runtime server.Runtime) manifest.Installation {
+	record := manifest.Installation{Recipe: recipe, Runtime: runtime}
+	if !b.Origin.guessed {
+		record.Registry = b.Origin.Registry
+	}
+	return record
+}
+
+func (b *Builder) seal(ctx context.Context, staged *generations.Lease, record manifest.Installation) error {
+	artifacts := record.Installed.Artifacts
+	if record.Runtime.Artifact != "" {
+		artifacts = append(artifacts, record.Runtime.Artifact)
+	}
+	return b.Store.Seal(ctx, staged, artifacts, record)
 }
 
 // findCommand records where PATH leads now, for clients and cron, whose PATH is another.

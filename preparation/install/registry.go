@@ -40,6 +40,9 @@ func (b *Builder) chooseRegistry(ctx context.Context) (Origin, error) {
 		return Origin{}, err
 	}
 	from := Origin{named: !b.Registry.IsZero() || b.MoveTo != ""}
+	if b.offline() && !from.named { // The installer may be missing, and its settings say nothing of the pack.
+		return Origin{Registry: registry}, nil
+	}
 	if registry.IsZero() || b.MoveTo == CurrentSettings || !b.Registry.IsZero() {
 		installer, _, err := b.pinner(ctx, nil, *recipe)
 		if err != nil {

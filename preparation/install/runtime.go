@@ -44,7 +44,7 @@ func (b *Builder) obtainOnFittingRuntime(ctx context.Context, step *step.Step, r
 		if program.RuntimeChosen || need.MetBy(program.Runtime) {
 			return false
 		}
-		fitting, found := installer.FindFitting(ctx, program.Runtime, need, mayFetch)
+		fitting, found := installer.FindFitting(ctx, program.Runtime, need, mayFetch && !b.offline())
 		if found {
 			step.Note("it asks for %s %s, so %s takes the place of %s", fitting.Name, need, cmp.Or(fitting.Origin, fitting.Path), program.Runtime.Version)
 			program.Runtime = fitting
@@ -55,6 +55,7 @@ func (b *Builder) obtainOnFittingRuntime(ctx context.Context, step *step.Step, r
 	if previous.Generation != "" { // The release in use is the best guess, and saves installing twice.
 		refit(installations.InstalledNeed(recipe, b.Store.Dir(previous.Generation)), false)
 	}
+	refit(b.packedNeed(), false)
 	timings := slices.Clone(b.Timings)
 	for refits := 0; ; refits++ {
 		obtained, err := b.obtain(ctx, step, recipe, program, previous)

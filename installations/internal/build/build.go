@@ -33,6 +33,8 @@ type Build struct {
 	Installed Installed
 	// Box, unless nil, is where every tool goes that may run the package's code.
 	Box *tool.Box
+	// Unpacked means that Dir came from a pack, and that only retained artifacts may complete it.
+	Unpacked bool
 }
 
 // Installed is what installing found out, to be kept with the generation.
@@ -44,6 +46,8 @@ type Installed struct {
 	Artifacts []string `json:"artifacts,omitempty"`
 	// Native is set if the installation won't work with a runtime of another ABI.
 	Native bool `json:"native,omitempty"`
+	// Trimmed is set if a compiled program holds no path of the machine that built it.
+	Trimmed bool `json:"trimmed,omitempty"`
 	// SkippedScripts names the packages whose install scripts were not run.
 	SkippedScripts []string `json:"skipped_scripts,omitempty"`
 	Warnings       []string `json:"warnings,omitempty"`

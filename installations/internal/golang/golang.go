@@ -100,7 +100,8 @@ func (g Package) Fill(ctx context.Context, b *build.Build) error {
 		return err
 	}
 	b.PathDirs = []string{filepath.Join(b.Dir, "bin")}
-	err = goTool.With("GOBIN="+b.PathDirs[0]).Run(ctx, "install", unvendored, b.Recipe.Package+"@"+b.Recipe.Version)
+	b.Installed.Trimmed = true
+	err = goTool.With("GOBIN="+b.PathDirs[0]).Run(ctx, "install", unvendored, "-trimpath", b.Recipe.Package+"@"+b.Recipe.Version)
 	return g.explain(err, "install", b.Recipe)
 }
 

@@ -39,6 +39,10 @@ func (Bundle) Fill(ctx context.Context, b *build.Build) error {
 	if err := b.UnpackSource(b.Recipe.Path); err != nil {
 		return err
 	}
+	return ready(ctx, b)
+}
+
+func ready(ctx context.Context, b *build.Build) error {
 	manifest, err := readManifest(os.DirFS(b.Dir), "")
 	if err != nil {
 		return err

@@ -53,6 +53,9 @@ func (Source) Fill(ctx context.Context, b *build.Build) error {
 			if err := v.installBuilt(ctx, own); err != nil {
 				return err
 			}
+			if err := v.retainWheels(filepath.Dir(own.path)); err != nil { // for a pack
+				return err
+			}
 		}
 		return v.markServer(built[0].metadata.Get("Name"))
 	})

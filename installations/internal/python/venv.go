@@ -72,7 +72,7 @@ func (v *venv) write(name, content string) (string, error) {
 
 // lock returns the recipe's lock if it names one, and otherwise resolves and retains one.
 func (v *venv) lock(ctx context.Context, requirements, constraints []string) (pythonLock, error) {
-	if v.Recipe.Lock != "" {
+	if v.Recipe.Lock != "" || v.Unpacked {
 		given, err := v.GivenLock()
 		if err != nil {
 			return nil, err
@@ -126,7 +126,9 @@ func (v *venv) install(ctx context.Context, lock pythonLock) error {
 	if err != nil {
 		return err
 	}
-	if v.gatherRetained(lock) {
+	if found := v.gatherRetained(lock); v.Unpacked {
+		return blameWheels(v.client.install(ctx, file, v.wheelhouse()))
+	} else if found {
 		if err := v.client.install(ctx, file, v.wheelhouse()); !tool.Refused(err) {
 			return err
 		}
