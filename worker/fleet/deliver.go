@@ -102,11 +102,11 @@ func (d *delivery) run(ctx context.Context, own order) error {
 			WithHint("See whether the host runs out of memory, then submit again with a new key.")
 	}
 	// The followers' tasks come first, so that a reader who sees this host done finds them.
-	if err := d.persist(ctx, func() error { return d.sendOn(ctx, &job) }); err != nil {
+	if err := d.sendOn(ctx, &job); err != nil {
 		return err
 	}
 	d.Log.Info("job "+string(job.Status), "key", job.ID, "kind", d.Request.Kind, "attempt", job.Attempt+d.elsewhere)
-	return d.persist(ctx, func() error {
+	return d.queue.persist(ctx, func() error {
 		_, err := d.tell(context.WithoutCancel(ctx), job, true)
 		return err
 	})
@@ -245,18 +245,9 @@ func (d *delivery) sendOn(ctx context.Context, job *jobs.Job) (err error) {
 		return nil
 	}
 	for _, next.Host = range d.Followers {
-		if err := d.queue.send(ctx, next); err != nil {
+		if err := d.queue.persist(ctx, func() error { return d.queue.send(ctx, next) }); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// persist repeats a write through an outage of Redis, for as long as the worker lasts.
-func (d *delivery) persist(ctx context.Context, write func() error) error {
-	for {
-		if err := d.queue.explain(ctx, write()); !unreachable(err) || !pause(ctx, reportInterval) {
-			return err
-		}
-	}
 }

@@ -29,12 +29,14 @@ const (
 	regroupingKey = "mcpprep:regrouping" // exists while hosts register again, after Redis lost them
 	jobsKey       = "mcpprep:jobs"       // sorted set: keys in order of submission, scored by its time
 	spentKey      = "mcpprep:spent"      // hash: key → spent
+	cargoIndexKey = "mcpprep:cargoes"    // sorted set: the ids of Cargo, scored by its expiry
 )
 
 func aliveKey(host string) string  { return "mcpprep:alive:" + host }  // expires unless its worker renews it
 func recordKey(key string) string  { return "mcpprep:job:" + key }     // hash: see record
 func sendingKey(key string) string { return "mcpprep:sending:" + key } // exists from a record's creation until its task's
 func logKey(key string) string     { return "mcpprep:log:" + key }     // stream: pieces of the hosts' logs
+func cargoKey(id string) string    { return "mcpprep:cargo:" + id }    // hash: offset → chunk
 
 // Config names a queue.
 type Config struct {
@@ -107,6 +109,15 @@ func (q *Queue) explain(ctx context.Context, err error) error {
 	}
 	return fault.New(fault.Failed, "queue-unreachable", "can't reach the queue at %s: %s", q.address, err.Error()).WithRetry().
 		WithHint("Check that Redis runs there. For TLS write rediss://, and name a private CA with SSL_CERT_FILE.")
+}
+
+// persist repeats a write through an outage of Redis, for as long as ctx lasts.
+func (q *Queue) persist(ctx context.Context, write func() error) error {
+	for {
+		if err := q.explain(ctx, write()); !unreachable(err) || !pause(ctx, reportInterval) {
+			return err
+		}
+	}
 }
 
 func (q *Queue) needSecret() error {
