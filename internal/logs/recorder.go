@@ -144,7 +144,7 @@ func (r *Recorder) Exit(err error, asked bool) {
 	case exited:
 		event.Status = new(exit.Status)
 	case err != nil:
-		event.Status, event.Text = new(1), text.Line(secret.RedactURLs(secret.Mask(err.Error(), r.source.Secrets)), 500)
+		event.Status, event.Text = new(1), text.Line(secret.RedactURLs(r.stderr.Mask(err.Error())), 500)
 	}
 	if err != nil && !asked && !r.source.Remote {
 		event.Crashed, event.Launch = true, r.source.Launch
@@ -154,7 +154,7 @@ func (r *Recorder) Exit(err error, asked bool) {
 
 // name makes a client's or a server's word fit to keep.
 func (r *Recorder) name(word string) string {
-	return text.Line(secret.Mask(word, r.source.Secrets), maxNameWidth)
+	return text.Line(r.stderr.Mask(word), maxNameWidth)
 }
 
 func (r *Recorder) write(event Event) {
@@ -203,7 +203,7 @@ func (r *Recorder) Explain(answer []byte) {
 	said := strings.NewReplacer(`\n`, "\n", `\"`, `"`).Replace(string(answer[:min(len(answer), maxLineBytes)]))
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.explain(secret.Mask(said, r.source.Secrets))
+	r.explain(r.stderr.Mask(said))
 }
 
 func (r *Recorder) explain(said string) {

@@ -1,109 +1,80 @@
 package secret
 
 import (
-	"bytes"
 	"io"
-	"net/url"
-	"slices"
-	"strconv"
-	"strings"
+	"math"
 	"sync"
 )
 
-const (
-	mask = "***"
-	// Masking a shorter value would garble ordinary text, and give the value away by doing so.
-	minLength = 4
-	// A shorter line of a secret, such as a brace in a JSON file, is ordinary text.
-	minLineLength = 16
-)
+const mask = "***"
 
-// Mask hides each of values in text.
+// Mask hides each of values in text, as a Writer does.
 func Mask(text string, values []string) string {
-	for _, value := range NewWriter(nil, values).values {
-		text = strings.ReplaceAll(text, string(value), mask) // which copies nothing unless it is there
-	}
-	return text
+	return newSpellings(values, len(text)).mask(text)
 }
 
 // Writer hides secret values in a stream, even those split across writes.
 // It is safe for concurrent use.
 type Writer struct {
-	mu      sync.Mutex
-	out     io.Writer
-	values  [][]byte // longest first, so that one value inside another leaves nothing over
-	pending []byte
+	// spellings are made at the first use, since most servers start in silence.
+	spellings func() *spellings
+
+	mu  sync.Mutex
+	out io.Writer
+	// pending may be the start of a secret. Its first hidden bytes are the end of another.
+	pending string
+	hidden  int
 }
 
-// NewWriter masks values as they stand, and as they look in a URL or a quoted string.
+// NewWriter masks values as they stand, in base64 and in hex, and each of those however it is escaped in a URL or a quoted string.
 // The lines of a value count each by itself too, since loggers indent them or quote them one by one.
 func NewWriter(out io.Writer, values []string) *Writer {
-	var spellings []string
-	for _, value := range values {
-		if value = strings.TrimSpace(value); len(value) >= minLength {
-			quoted := strconv.Quote(value)
-			spellings = append(spellings, value, url.QueryEscape(value), url.PathEscape(value), quoted[1:len(quoted)-1])
-		}
-		for line := range strings.Lines(value) {
-			if line = strings.TrimSpace(line); len(line) >= minLineLength {
-				spellings = append(spellings, line)
-			}
-		}
-	}
-	slices.Sort(spellings)
-	writer := &Writer{out: out}
-	for _, spelling := range slices.Compact(spellings) {
-		writer.values = append(writer.values, []byte(spelling))
-	}
-	slices.SortStableFunc(writer.values, func(a, b []byte) int { return len(b) - len(a) })
-	return writer
+	return &Writer{out: out, spellings: sync.OnceValue(func() *spellings { return newSpellings(values, math.MaxInt) })}
 }
 
-func (w *Writer) Write(data []byte) (int, error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.pending = append(w.pending, data...)
-	return len(data), w.release(w.safeEnd())
-}
+// Mask hides the Writer's values in a text that is no part of its stream.
+func (w *Writer) Mask(text string) string { return w.spellings().mask(text) }
+
+func (w *Writer) Write(data []byte) (int, error) { return len(data), w.release(data, true) }
 
 // Flush writes what was held back because a secret might have started in it.
-func (w *Writer) Flush() error {
+func (w *Writer) Flush() error { return w.release(nil, false) }
+
+func (w *Writer) release(data []byte, more bool) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.release(len(w.pending))
-}
-
-// safeEnd returns the last point up to which no value, whole or begun, would be cut in two.
-func (w *Writer) safeEnd() int {
-	end := len(w.pending)
-	for moved := true; moved; {
-		moved = false
-		for _, value := range w.values {
-			for start := max(0, end-len(value)+1); start < end; start++ {
-				if rest := w.pending[start:]; bytes.HasPrefix(value, rest) || bytes.HasPrefix(rest, value) {
-					end, moved = start, true
-				}
-			}
-		}
-		// Text that overlaps a value again and again must not pile up.
-		if moved && len(w.pending)-end > 64<<10+len(w.values[0]) {
-			return len(w.pending)
-		}
+	var ready string
+	if ready, w.pending, w.hidden = w.spellings().hide(w.pending+string(data), w.hidden, more); ready == "" {
+		return nil
 	}
-	return end
-}
-
-func (w *Writer) release(end int) error {
-	ready := w.pending[:end]
-	for _, value := range w.values {
-		if bytes.Contains(ready, value) {
-			ready = bytes.ReplaceAll(ready, value, []byte(mask))
-		}
-	}
-	var err error
-	if len(ready) > 0 {
-		_, err = w.out.Write(ready)
-	}
-	w.pending = append(w.pending[:0], w.pending[end:]...)
+	_, err := w.out.Write([]byte(ready))
 	return err
+}
+
+func (s *spellings) mask(text string) string {
+	masked, _, _ := s.hide(text, 0, false)
+	return masked
+}
+
+// hide masks text, whose first hidden bytes are masked already. Secrets that overlap get one mask.
+// If more is to come, it stops where that could complete one, and returns the rest.
+func (s *spellings) hide(text string, hidden int, more bool) (ready, rest string, restHidden int) {
+	if s == nil {
+		return text, "", 0
+	}
+	var masked []byte
+	at := 0
+	for ; at < len(text); at++ {
+		length, open := s.longest(text[at:])
+		if open && more {
+			break
+		}
+		if length > 0 {
+			if at >= hidden {
+				masked = append(append(masked, text[hidden:at]...), mask...)
+			}
+			hidden = max(hidden, at+length)
+		}
+	}
+	return string(masked) + text[min(hidden, at):at], text[at:], max(0, hidden-at)
 }
