@@ -28,6 +28,7 @@ type child struct {
 	stdin, stdout *os.File
 	lines         *lines
 	printing      sync.WaitGroup
+	witness       witness
 }
 
 func startChild(start Starter, stderr io.Writer, spokenTo func() bool) (*child, error) {
@@ -44,6 +45,7 @@ func startChild(start Starter, stderr io.Writer, spokenTo func() bool) (*child, 
 		closeAll(in, out, printed)
 		return nil, err
 	}
+	c.witness.start() // after the server, which must have had all that this reports
 	c.printing.Go(func() {
 		defer printed.Close()
 		_, _ = io.CopyBuffer(stderr, &outlet{pipe: printed}, make([]byte, 4<<10))
@@ -61,6 +63,14 @@ func closeAll(files ...*os.File) {
 	}
 }
 
+// pass sees to it that the server gets a signal once. It reports whether the server is still there.
+func (c *child) pass(number syscall.Signal) bool {
+	if c.witness.saw(number) {
+		number = 0
+	}
+	return c.Signal(number)
+}
+
 func (c *child) Send(line []byte) { _, _ = c.stdin.Write(line) }
 
 func (c *child) Receive() ([]byte, error) {
@@ -70,6 +80,7 @@ func (c *child) Receive() ([]byte, error) {
 	_ = c.stdout.Close()
 	err := c.Wait()
 	c.printing.Wait()
+	c.witness.dismiss()
 	return nil, cmp.Or(err, io.EOF)
 }
 

@@ -111,9 +111,7 @@ func Run(ctx context.Context, config Config) error {
 
 func takeSignals() chan os.Signal {
 	signals := make(chan os.Signal, 8)
-	for _, wanted := range []os.Signal{
-		syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGPIPE,
-	} {
+	for _, wanted := range append([]syscall.Signal{syscall.SIGPIPE}, forwarded...) {
 		if !signal.Ignored(wanted) { // as under nohup, which the server then inherits
 			signal.Notify(signals, wanted)
 		}
@@ -131,7 +129,7 @@ func (r *relay) forward(number syscall.Signal) bool {
 		r.letGo.Store(true)
 	}
 	started := r.running.Load()
-	return started != nil && started.child != nil && started.child.Signal(number) || !stops
+	return started != nil && started.child != nil && started.child.pass(number) || !stops
 }
 
 func (r *relay) leave(err error) error {
