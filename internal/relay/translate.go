@@ -40,6 +40,7 @@ type received struct {
 func Translate(inner Server, protocol string, startup time.Duration) Server {
 	t := &translated{Server: inner, startup: startup, more: make(chan struct{}, 1)}
 	t.translator = revision.Translate(protocol, func(message []byte) { inner.Send(t.sent.line(message)) }, func(message []byte) { t.queue(t.heard.line(message)) })
+	t.translator.PreferFallback()
 	return t
 }
 

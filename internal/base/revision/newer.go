@@ -24,6 +24,8 @@ type newerClient struct {
 	subscriptions []subscription
 	// logLevel is the rank that the server has been set to.
 	logLevel int
+	// setsLevel says that the client has set the level itself, and so wants all that the server logs.
+	setsLevel bool
 }
 
 // resumable is one request to the server. The client repeats it for each round of questions.
@@ -54,6 +56,11 @@ func (c *newerClient) fromClient(m message) {
 		c.fallBack(m)
 	case !m.isRequest():
 		c.server.add(m.raw)
+	case version == "" && (m.method == "ping" || m.method == "logging/setLevel"): // the Go SDK sends these in any revision
+		c.setsLevel = c.setsLevel || m.method != "ping"
+		c.ask(m.id, m.method, m.params, func(reply message) {
+			c.client.add(envelope(object{"id": m.id, "result": reply.result, "error": reply.failure}))
+		})
 	case version != Stateless:
 		data := object{"supported": encode([]string{Stateless}), "requested": encode(version)}
 		c.client.add(refusal(m.id, object{"code": encode(codeUnsupported), "message": encode("Unsupported protocol version"), "data": data.raw()}.raw()))
@@ -151,7 +158,7 @@ func (c *newerClient) fromServer(m message) {
 		c.withdraw(rawjson.Member(m.params, "requestId"))
 	case m.method == "notifications/message":
 		rank := slices.Index(logLevels, rawjson.String(rawjson.Member(m.params, "level")))
-		if slices.ContainsFunc(c.calls, func(call *resumable) bool { return call.id != nil && call.logLevel() <= rank }) {
+		if c.setsLevel || slices.ContainsFunc(c.calls, func(call *resumable) bool { return call.id != nil && call.logLevel() <= rank }) {
 			c.client.add(m.raw)
 		}
 	case m.method == "notifications/progress":

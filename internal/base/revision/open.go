@@ -24,6 +24,13 @@ func identify(m message) identity {
 	return identity{or(meta(m.params, keyClient), unknownClient), orEmpty(meta(m.params, keyCapabilities))}
 }
 
+// speaksOlder reports whether the client declares something that only the revisions with sessions have.
+// Nothing else in server/discover says whether it can fall back.
+func (i identity) speaksOlder() bool {
+	declared := fields(i.capabilities)
+	return declared["tasks"] != nil || string(rawjson.Member(declared["roots"], "listChanged")) == "true"
+}
+
 // introduce adds what every stateless request carries.
 func (i identity) introduce(params object) object {
 	return params.withMeta(object{keyVersion: encode(Stateless), keyClient: i.info, keyCapabilities: i.capabilities})
@@ -125,6 +132,12 @@ func (o *opening) discover() {
 func (o *opening) initialize() {
 	if !o.newer && o.first.method != methodInitialize {
 		o.agree(message{}, false) // a client without a handshake is the server's to judge
+		return
+	}
+	if o.prefersFallback && o.first.method == methodDiscover && o.who.speaksOlder() {
+		o.untried, o.refused.failure = nil, failure(codeNoMethod, "this server takes initialize; to have mcpprep translate "+Stateless+
+			", declare neither roots.listChanged nor tasks, which that revision lacks")
+		o.next()
 		return
 	}
 	hello := object{"protocolVersion": encode(LastStateful), "clientInfo": o.who.info, "capabilities": o.who.capabilities}

@@ -12,9 +12,10 @@ import (
 
 // Translator stands between one client and one server. Its methods are safe for concurrent use.
 type Translator struct {
-	speaks         string
-	server, client outlet
-	passes         atomic.Bool
+	speaks          string
+	server, client  outlet
+	passes          atomic.Bool
+	prefersFallback bool
 
 	mu sync.Mutex
 	// side is nil until the ends are known to differ.
@@ -45,6 +46,10 @@ type side interface {
 func Translate(speaks string, toServer, toClient func(message []byte)) *Translator {
 	return &Translator{speaks: speaks, server: outlet{send: toServer}, client: outlet{send: toClient}, awaited: map[string]func(message){}}
 }
+
+// PreferFallback refuses server/discover for an older server if the client shows that it speaks an older revision too.
+// It then makes its own handshake, and loses nothing in translation. Call this before the first message.
+func (t *Translator) PreferFallback() { t.prefersFallback = true }
 
 // Passes reports that the ends agree, so that every message passes as it is from now on.
 func (t *Translator) Passes() bool { return t.passes.Load() }
