@@ -91,6 +91,9 @@ func (g *Gateway) begin(ctx context.Context, from *client, r request) (*call, er
 	if err == nil && r.tool != "" && s.live == nil {
 		err = s.admit(r.tool, nil) // a mistyped name starts nothing
 	}
+	if err == nil && r.tool != "" {
+		err = s.checkState(from)
+	}
 	if err = cmp.Or(err, from.life.Err()); err != nil {
 		return nil, err
 	}

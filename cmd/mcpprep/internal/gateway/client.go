@@ -34,6 +34,8 @@ type client struct {
 	budget *budget
 	// replies is set for a client of revision 2026-07-28 over HTTP.
 	replies *replies
+	// unnamed says that such a client is one request, with its retries.
+	unnamed bool
 	// news carries what servers send outside a call. changes carries
 	// list-changed notifications apart from that, so that no flood displaces one.
 	news, changes outbox
@@ -86,12 +88,18 @@ func (g *Gateway) forgetWhenGone(c *client) {
 	maps.DeleteFunc(g.subscriptions, func(s subscription, _ string) bool { return s.client == c })
 	for _, s := range g.servers {
 		if own := s.instances[c]; own != nil {
+			if own.current != nil {
+				own.current.noteLoss("when this client had been idle too long (--session-timeout)")
+			}
 			own.stop()
 			delete(s.instances, c)
 		}
 		if shared := s.instances[nil]; shared != nil && shared.current != nil {
 			shared.current.rest() // it may have been kept only for this client's subscriptions
 		}
+	}
+	if c.replies == nil || c.unnamed {
+		c.forgetLosses()
 	}
 }
 

@@ -24,9 +24,8 @@ type Gateway struct {
 	web HTTPConfig
 	// streams holds the contexts of the open HTTP requests.
 	streams sync.Map
-	// unnamedBudget and unnamedNote are for all the requests that belong to no known client.
+	// unnamedBudget is for all the requests that belong to no known client.
 	unnamedBudget budget
-	unnamedNote   sync.Once
 
 	life     context.Context
 	end      context.CancelFunc
@@ -45,6 +44,7 @@ type Gateway struct {
 	clients       map[string]*client      // by id
 	subscriptions map[subscription]string // to the URI as the client wrote it
 	adding        map[string]chan struct{}
+	losses        map[use]string // to why the process was stopped
 	lastCallID    int64
 }
 
@@ -70,6 +70,7 @@ func Open(ctx context.Context, manager *mcpprep.Manager, config Config) (*Gatewa
 		connections:   map[*connection]bool{},
 		clients:       map[string]*client{},
 		subscriptions: map[subscription]string{},
+		losses:        map[use]string{},
 		adding:        map[string]chan struct{}{},
 	}
 	g.offer.Project = g.project

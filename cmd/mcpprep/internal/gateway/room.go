@@ -30,9 +30,14 @@ func (g *Gateway) makeRoom(wanted *instance) (predecessors []*connection, err er
 			return nil, fault.New(fault.Busy, "too-many-servers", "%s can't start: the limit of %d running servers is reached, and all are in use", name, running).
 				WithRetry().WithHint("Try again when a call has finished or a client has left, or raise --max-running.")
 		}
-		slices.MinFunc(spare, func(a, b *connection) int {
+		victim := slices.MinFunc(spare, func(a, b *connection) int {
 			return cmp.Or(cmp.Compare(a.loss(wanted.owner), b.loss(wanted.owner)), a.lastUsed.Compare(b.lastUsed))
-		}).drain()
+		})
+		// Whoever sets a limit has asked for a client's servers to take turns.
+		if victim.loss(wanted.owner) != ownState || g.config.MaxRunning == Defaults().MaxRunning {
+			victim.noteLoss("to make room for another (--max-running)")
+		}
+		victim.drain()
 	}
 	for c := range g.connections {
 		if c.ctx.Err() != nil && (c.server.name == name || len(g.connections) >= g.config.MaxRunning) {
@@ -56,6 +61,8 @@ func (c *connection) loss(to *client) loss {
 	switch owner := c.instance.owner; {
 	case c.firstCaller == nil:
 		return nothing
+	case c.manyCallers, owner == nil && to != nil && to != c.firstCaller:
+		return anotherClientsState
 	case owner == nil || owner == to:
 		return ownState
 	case owner.requests == 0:

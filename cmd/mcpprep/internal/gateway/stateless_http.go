@@ -53,15 +53,9 @@ func (g *Gateway) serveStateless(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	id := statelessID(r.Header)
-	if id == "" && request.Method == "server/discover" && !g.sharesAll() {
+	if id == "" && request.Method == "server/discover" && g.needsNames() {
 		reply.insistOnSession()
 		return
-	}
-	if id == "" && request.Method == "tools/call" {
-		g.unnamedNote.Do(func() {
-			g.log.printf("a client of revision %s has no name, so each of its calls gets a fresh process; to keep a server's state, "+
-				"have it send the header \"%s: NAME\", or use --share", revision.Stateless, nameHeader)
-		})
 	}
 	c, done := g.statelessClient(id, rawjson.String(rawjson.Member(request.Params, "requestState")))
 	if c == nil {
@@ -75,16 +69,11 @@ func (g *Gateway) serveStateless(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// sharesAll reports whether every server keeps its state whoever calls.
-func (g *Gateway) sharesAll() bool {
+// needsNames reports whether it matters to any server which client calls.
+func (g *Gateway) needsNames() bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	for _, s := range g.servers {
-		if !s.shared() {
-			return false
-		}
-	}
-	return len(g.servers) > 0
+	return len(g.servers) == 0 || slices.ContainsFunc(g.servers, func(s *server) bool { return !s.outlastsClients() })
 }
 
 // insistOnSession makes a client fall back to initialize. Nothing would tie its calls together otherwise, and
@@ -111,7 +100,8 @@ func mismatch(header http.Header, request *jsonrpc.Request) string {
 	return ""
 }
 
-// statelessID is "" where nothing ties a request to any other.
+// statelessID is "" where nothing ties a request to any other. All clients have one token, two windows of an
+// editor have one clientInfo, and a proxy's connection carries anyone's requests.
 func statelessID(header http.Header) string {
 	if name := header.Get(nameHeader); name != "" {
 		return "named " + name
@@ -153,7 +143,7 @@ func (g *Gateway) admitStateless(id string) *client {
 		return nil
 	}
 	c := g.register(session)
-	if c.replies = open; unnamed {
+	if c.replies, c.unnamed = open, unnamed; unnamed {
 		c.budget = &g.unnamedBudget // or each request would have a whole one
 	}
 	return c

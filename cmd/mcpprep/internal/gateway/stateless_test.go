@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"strconv"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -64,16 +63,20 @@ func statelessCall(tool, more string) string {
 func TestStatelessRequestsAreOneClientsOnlyByName(t *testing.T) {
 	w := newWorld(t)
 	w.fixture("own")
-	e := w.listen()
+	w.fixture("common")
+	e := w.listen("--share", "common")
 	send := func(tool, more string, header ...string) unread {
 		standard := []string{"Mcp-Protocol-Version", stateless, "Mcp-Method", "tools/call", "Mcp-Name", tool}
 		return e.send(t.Context(), statelessCall(tool, more), append(standard, header...)...)
 	}
-	for _, name := range []string{"a", "b", "a", "", "", "b"} {
+	for _, name := range []string{"a", "b", "a", "b"} {
 		w.expect(w.read(send("mcp__own__pid", "", "Mcpprep-Client", name)), `"resultType":"complete"`)
 	}
-	w.equal(len(w.starts("own")), 4)
-	w.untilStopped(strconv.Itoa(w.starts("own")[3]))
+	refused := w.read(send("mcp__own__pid", ""))
+	for _, part := range []string{`"isError":true`, "client-unnamed", "Mcpprep-Client: NAME", "--share own"} {
+		w.expect(refused, part)
+	}
+	w.equal(len(w.starts("own")), 2)
 
 	var asked struct {
 		Result struct {
@@ -81,14 +84,14 @@ func TestStatelessRequestsAreOneClientsOnlyByName(t *testing.T) {
 			RequestState  string
 		}
 	}
-	w.must(json.Unmarshal([]byte(w.read(send("mcp__own__ask", `"arguments":`+question+`,`))), &asked))
+	w.must(json.Unmarshal([]byte(w.read(send("mcp__common__ask", `"arguments":`+question+`,`))), &asked))
 	w.equal(len(asked.Result.InputRequests), 1)
 	for key, request := range asked.Result.InputRequests {
 		w.equal(request.Method, "elicitation/create")
 		retry := fmt.Sprintf(`"arguments":%s,"inputResponses":{%q:{"action":"decline"}},"requestState":%q,`, question, key, asked.Result.RequestState)
-		w.expect(w.read(send("mcp__own__ask", retry)), "decline")
+		w.expect(w.read(send("mcp__common__ask", retry)), "decline")
 	}
-	w.equal(len(w.starts("own")), 5)
+	w.equal(len(w.starts("common")), 1)
 
 	mismatched := send("mcp__own__pid", "", "Mcp-Name", "mcp_list")
 	w.equal(mismatched.status, http.StatusBadRequest)
