@@ -173,14 +173,6 @@ func (c *call) decodeFlag(name string, into any) error {
 	return strictjson.Decode("--"+name, data, into)
 }
 
-// requiredJSONFlag is jsonFlag for a flag that must be given.
-func (c *call) requiredJSONFlag(name string) (json.RawMessage, error) {
-	if !c.IsSet(name) {
-		return nil, c.usage("%s needs --%s JSON", c.Command.Name, name)
-	}
-	return c.jsonFlag(name)
-}
-
 func projectFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.StringFlag{Name: "project", Usage: "use the project in `DIR` (default: the one around the working directory)"},

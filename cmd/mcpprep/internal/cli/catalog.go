@@ -18,22 +18,15 @@ func catalogCommand() *cli.Command {
 
 func listCatalog(c *call) error {
 	entries, err := c.manager.Catalog(c.ctx(), c.project())
-	if err != nil {
-		return err
-	}
-	return c.print(listed("servers", entries), func() {
-		var rows [][]string
-		for _, entry := range entries {
-			scope := "user"
-			if entry.Scope != "" {
-				scope = "project"
-			}
-			if !entry.Enabled {
-				scope += ", disabled"
-			}
-			rows = append(rows, []string{entry.Name, scope, digest.Short(entry.Revision), origin(entry.Definition)})
+	return answerList(c, "servers", entries, err, noServers, "NAME SCOPE REVISION STARTS", func(entry mcpprep.Entry) []string {
+		scope := "user"
+		if entry.Scope != "" {
+			scope = "project"
 		}
-		c.tableOr(noServers, "NAME SCOPE REVISION STARTS", rows)
+		if !entry.Enabled {
+			scope += ", disabled"
+		}
+		return []string{entry.Name, scope, digest.Short(entry.Revision), origin(entry.Definition)}
 	})
 }
 
@@ -74,9 +67,17 @@ func definitionFlag(usage string) cli.Flag {
 	return &cli.StringFlag{Name: "definition", Usage: usage + ", as `JSON`, @PATH or @-"}
 }
 
+// rawDefinition reads definitionFlag, which must be given.
+func (c *call) rawDefinition() (json.RawMessage, error) {
+	if !c.IsSet("definition") {
+		return nil, c.usage("%s needs --definition JSON", c.Command.Name)
+	}
+	return c.jsonFlag("definition")
+}
+
 // definition reads a whole definition from definitionFlag.
 func (c *call) definition() (mcpprep.Definition, error) {
-	data, err := c.requiredJSONFlag("definition")
+	data, err := c.rawDefinition()
 	if err != nil {
 		return mcpprep.Definition{}, err
 	}
@@ -98,7 +99,7 @@ func configureCommand() *cli.Command {
 }
 
 func configure(c *call, name string) error {
-	patch, err := c.requiredJSONFlag("definition")
+	patch, err := c.rawDefinition()
 	if err != nil {
 		return err
 	}
@@ -107,10 +108,7 @@ func configure(c *call, name string) error {
 
 // changed shows an entry whose definition has just been set.
 func (c *call) changed(entry mcpprep.Entry, err error) error {
-	if err != nil {
-		return err
-	}
-	return c.print(entry, func() {
+	return c.answer(entry, err, func() {
 		c.say("✓ %s is at revision %s\nProve it with: mcpprep prepare %s", entry.Name, digest.Short(entry.Revision), entry.Name)
 	})
 }

@@ -116,10 +116,7 @@ func adopt(c *call) error {
 
 // showClients prints a report. The exit status is 2 if a file could not be used, and 1 if a server failed.
 func (c *call) showClients(report mcpprep.ClientReport, err error, empty string) error {
-	if err != nil {
-		return err
-	}
-	if err := c.print(report, func() { c.describeClients(report, empty) }); err != nil {
+	if err := c.answer(report, err, func() { c.describeClients(report, empty) }); err != nil {
 		return err
 	}
 	switch {

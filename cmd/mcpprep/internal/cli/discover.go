@@ -48,9 +48,7 @@ mcpprep discover ./notes.mcpb`,
 
 func discover(c *call, source string) error {
 	c.passLogins()
-	job, err := c.start(func(options mcpprep.JobOptions) (mcpprep.Job, error) {
-		return c.manager.Discover(c.ctx(), mcpprep.DiscoverRequest{Source: source, SourceOptions: c.sourceOptions()}, options)
-	})
+	job, err := c.start(sending(c, c.manager.Discover, mcpprep.DiscoverRequest{Source: source, SourceOptions: c.sourceOptions()}))
 	discovery, unfinished := mcpprep.DiscoveryOf(job)
 	if err != nil || unfinished != nil || c.Bool("background") {
 		return c.conclude(job, err)
@@ -109,10 +107,7 @@ func importCandidates(c *call, sum string) error {
 			c.describeImport(server)
 		}
 	}
-	if err != nil {
-		return err
-	}
-	return c.print(listed("servers", imported), func() {})
+	return c.answer(listed("servers", imported), err, func() {})
 }
 
 func (c *call) describeImport(server mcpprep.Imported) {
@@ -141,14 +136,11 @@ func searchCommand() *cli.Command {
 
 func search(c *call) error {
 	found, more, err := c.manager.Search(c.ctx(), c.Args().Slice(), c.Int("limit"), c.sourceOptions())
-	if err != nil {
-		return err
-	}
 	document := struct {
 		Servers []mcpprep.Listing `json:"servers"`
 		More    bool              `json:"more"`
 	}{found, more}
-	return c.print(document, func() {
+	return c.answer(document, err, func() {
 		var rows [][]string
 		for _, listing := range found {
 			if listing.Status != "active" {
@@ -179,10 +171,7 @@ func retain(c *call, file string) (err error) {
 	} else {
 		artifact, err = c.manager.RetainFile(c.ctx(), file)
 	}
-	if err != nil {
-		return err
-	}
-	return c.print(artifact, func() {
+	return c.answer(artifact, err, func() {
 		c.say("%s", artifact.Path) // alone on stdout, for $(...)
 		c.warn("%s, %s", artifact.Digest, text.Count(int(artifact.Size), "byte"))
 	})

@@ -67,12 +67,10 @@ func serveQueue(c *call) error {
 	ctx, stop := c.interruptible()
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal doesn't wait for the drain
-	if err := c.manager.ServeQueue(ctx, options); err != nil {
-		return err
-	}
-	return c.print(struct {
+	err := c.manager.ServeQueue(ctx, options)
+	return c.answer(struct {
 		Host string `json:"host"`
-	}{options.Name}, func() {})
+	}{options.Name}, err, func() {})
 }
 
 // redisLog keeps the client library, whose logger is global, from writing lines of its own form.
@@ -101,21 +99,14 @@ func listHosts(c *call) error {
 		}
 	}
 	hosts, err := c.manager.Hosts(c.ctx())
-	if err != nil {
-		return err
-	}
-	return c.print(listed("hosts", hosts), func() {
-		var rows [][]string
-		for _, host := range hosts {
-			state := "down"
-			if host.Up {
-				state = "up"
-			}
-			rows = append(rows, []string{
-				host.Name, state, strings.Join(host.Pools, ","), host.Version,
-				fmt.Sprintf("%d/%d", host.Running, host.Concurrency), strconv.Itoa(host.Waiting), humanize.Time(host.LastSeen),
-			})
+	return answerList(c, "hosts", hosts, err, "No worker has joined this queue.", "HOST STATE POOLS VERSION RUNNING WAITING SEEN", func(host mcpprep.Host) []string {
+		state := "down"
+		if host.Up {
+			state = "up"
 		}
-		c.tableOr("No worker has joined this queue.", "HOST STATE POOLS VERSION RUNNING WAITING SEEN", rows)
+		return []string{
+			host.Name, state, strings.Join(host.Pools, ","), host.Version,
+			fmt.Sprintf("%d/%d", host.Running, host.Concurrency), strconv.Itoa(host.Waiting), humanize.Time(host.LastSeen),
+		}
 	})
 }

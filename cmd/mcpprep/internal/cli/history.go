@@ -6,6 +6,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/mcpprep/mcpprep"
 	"github.com/mcpprep/mcpprep/internal/base/digest"
 )
 
@@ -30,32 +31,18 @@ func history(c *call) error {
 		return err
 	}
 	revisions, err := c.manager.History(c.ctx(), name, c.project())
-	if err != nil {
-		return err
-	}
-	return c.print(listed("revisions", revisions), func() {
-		var rows [][]string
-		for _, entry := range revisions {
-			rows = append(rows, []string{digest.Short(entry.Revision), entry.Time.Local().Format(time.DateTime), string(entry.Cause), origin(entry.Definition)})
-		}
-		c.table("REVISION WHEN CAUSE STARTS", rows)
+	return answerList(c, "revisions", revisions, err, "", "REVISION WHEN CAUSE STARTS", func(entry mcpprep.Entry) []string {
+		return []string{digest.Short(entry.Revision), entry.Time.Local().Format(time.DateTime), string(entry.Cause), origin(entry.Definition)}
 	})
 }
 
 func recentChanges(c *call) error {
 	changes, err := c.manager.RecentChanges(c.ctx(), c.project())
-	if err != nil {
-		return err
-	}
-	return c.print(listed("revisions", changes), func() {
-		var rows [][]string
-		for _, change := range changes {
-			version := cmp.Or(change.Version, "-")
-			if change.PreviousVersion != "" && change.PreviousVersion != change.Version {
-				version = change.PreviousVersion + " → " + version
-			}
-			rows = append(rows, []string{change.Time.Local().Format(toTheMinute), change.Name, string(change.Cause), version})
+	return answerList(c, "revisions", changes, err, "No changes yet.", "WHEN NAME CAUSE VERSION", func(change mcpprep.RecentChange) []string {
+		version := cmp.Or(change.Version, "-")
+		if change.PreviousVersion != "" && change.PreviousVersion != change.Version {
+			version = change.PreviousVersion + " → " + version
 		}
-		c.tableOr("No changes yet.", "WHEN NAME CAUSE VERSION", rows)
+		return []string{change.Time.Local().Format(toTheMinute), change.Name, string(change.Cause), version}
 	})
 }

@@ -52,6 +52,11 @@ func jobFlags() []cli.Flag {
 	}
 }
 
+// sending binds a request to the Manager's method that takes it.
+func sending[R any](c *call, send func(context.Context, R, mcpprep.JobOptions) (mcpprep.Job, error), request R) func(mcpprep.JobOptions) (mcpprep.Job, error) {
+	return func(options mcpprep.JobOptions) (mcpprep.Job, error) { return send(c.ctx(), request, options) }
+}
+
 // submit starts a job as jobFlags and projectFlags say, waits unless told not to, and shows it.
 func (c *call) submit(start func(mcpprep.JobOptions) (mcpprep.Job, error)) error {
 	return c.conclude(c.start(start))
@@ -188,15 +193,8 @@ func listJobs(c *call) error {
 		return c.usage("--limit must be at least 1")
 	}
 	jobs, err := c.manager.Jobs(c.ctx(), mcpprep.JobFilter{Project: c.String("project"), Status: c.String("status"), Limit: c.Int("limit")})
-	if err != nil {
-		return err
-	}
-	return c.print(listed("jobs", jobs), func() {
-		var rows [][]string
-		for _, job := range jobs {
-			rows = append(rows, []string{job.ID, job.Kind, string(job.Status), job.CreatedAt.Local().Format(time.DateTime), serversOf(job)})
-		}
-		c.tableOr("No jobs.", "KEY KIND STATUS CREATED SERVERS", rows)
+	return answerList(c, "jobs", jobs, err, "No jobs.", "KEY KIND STATUS CREATED SERVERS", func(job mcpprep.Job) []string {
+		return []string{job.ID, job.Kind, string(job.Status), job.CreatedAt.Local().Format(time.DateTime), serversOf(job)}
 	})
 }
 

@@ -29,7 +29,7 @@ func loginCommand() *cli.Command {
 			&cli.StringFlag{Name: "client-secret-env", Usage: "read that client's secret from the variable `NAME`"},
 			&cli.DurationFlag{Name: "timeout", Value: 5 * time.Minute, Usage: "give up after `DURATION`"},
 		),
-		Action: action(logIn),
+		Action: takesOne("NAME", logIn),
 	}
 }
 
@@ -40,11 +40,7 @@ type loginState struct {
 	Changed  bool   `json:"changed"`
 }
 
-func logIn(c *call) error {
-	server, err := c.only("NAME")
-	if err != nil {
-		return err
-	}
+func logIn(c *call, server string) error {
 	options := mcpprep.LoginOptions{
 		Project: c.project(), Visit: c.visit, Port: c.Int("port"), Scopes: c.StringSlice("scope"),
 		ClientID: c.String("client-id"), ClientSecret: os.Getenv(c.String("client-secret-env")),
@@ -62,10 +58,8 @@ func logIn(c *call) error {
 	defer stop()
 	ctx, cancel := context.WithTimeout(ctx, c.Duration("timeout"))
 	defer cancel()
-	if err := c.manager.Login(ctx, server, options); err != nil {
-		return err
-	}
-	return c.print(loginState{Server: server, LoggedIn: true, Changed: true}, func() {
+	err := c.manager.Login(ctx, server, options)
+	return c.answer(loginState{Server: server, LoggedIn: true, Changed: true}, err, func() {
 		c.say("✓ logged in to %s", server)
 		c.say("If it isn't prepared yet: mcpprep prepare %s", shellescape.Quote(server))
 	})
@@ -99,20 +93,13 @@ func logoutCommand() *cli.Command {
 		Usage:     "delete a remote server's tokens",
 		ArgsUsage: "NAME|URL",
 		Flags:     projectFlags(),
-		Action:    action(logOut),
+		Action:    takesOne("NAME", logOut),
 	}
 }
 
-func logOut(c *call) error {
-	server, err := c.only("NAME")
-	if err != nil {
-		return err
-	}
+func logOut(c *call, server string) error {
 	deleted, err := c.manager.Logout(c.ctx(), server, c.project())
-	if err != nil {
-		return err
-	}
-	return c.print(loginState{Server: server, Changed: deleted}, func() {
+	return c.answer(loginState{Server: server, Changed: deleted}, err, func() {
 		if deleted {
 			c.say("✓ logged out of %s", server)
 		} else {

@@ -49,10 +49,7 @@ func showLogs(c *call) error {
 		})
 	}
 	events, err := c.manager.Logs(c.ctx(), query)
-	if err != nil {
-		return err
-	}
-	return c.print(listed("events", events), func() {
+	return c.answer(listed("events", events), err, func() {
 		if len(events) == 0 {
 			c.warn("Nothing is logged. A server's log is written by run, call and serve.")
 		}

@@ -137,10 +137,7 @@ func ensure(c *call) error {
 		}
 	}
 	ensured, err := c.manager.Ensure(c.ctx(), offer)
-	if err != nil {
-		return err
-	}
-	return c.print(ensured, func() {
+	return c.answer(ensured, err, func() {
 		c.say("%s/%s: %s", publisher, server, ensured.Outcome)
 		c.describeManaged(ensured.Managed)
 	})
@@ -151,27 +148,17 @@ func listManaged(c *call) error {
 		return c.usage("list doesn't expect %q", c.Args().Get(1))
 	}
 	servers, err := c.manager.ListManaged(c.ctx(), c.Args().First())
-	if err != nil {
-		return err
-	}
-	return c.print(listed("servers", servers), func() {
-		var rows [][]string
-		for _, m := range servers {
-			rows = append(rows, []string{m.Publisher, m.Server, m.Name, string(m.Status), string(m.Tracking), digest.Short(m.Revision)})
-		}
-		c.tableOr("No publishers' servers.", "PUBLISHER SERVER NAME STATUS TRACKING REVISION", rows)
+	return answerList(c, "servers", servers, err, "No publishers' servers.", "PUBLISHER SERVER NAME STATUS TRACKING REVISION", func(m mcpprep.Managed) []string {
+		return []string{m.Publisher, m.Server, m.Name, string(m.Status), string(m.Tracking), digest.Short(m.Revision)}
 	})
 }
 
 func managedStatus(c *call, managed mcpprep.Managed) error {
 	state, err := c.stateOf(managed)
-	if err != nil {
-		return err
-	}
-	return c.print(struct {
+	return c.answer(struct {
 		mcpprep.Managed
 		State mcpprep.State `json:"state"`
-	}{managed, state}, func() { c.describeManaged(managed) })
+	}{managed, state}, err, func() { c.describeManaged(managed) })
 }
 
 func (c *call) stateOf(managed mcpprep.Managed) (mcpprep.State, error) {
@@ -195,9 +182,7 @@ func installManaged(c *call, managed mcpprep.Managed) error {
 	request := mcpprep.InstallRequest{
 		Publisher: managed.Publisher, Server: managed.Server, Expected: c.String("expected-revision"), Candidate: c.String("candidate"),
 	}
-	return c.submit(func(options mcpprep.JobOptions) (mcpprep.Job, error) {
-		return c.manager.InstallManaged(c.ctx(), request, options)
-	})
+	return c.submit(sending(c, c.manager.InstallManaged, request))
 }
 
 func trackPublisher(c *call) error {
@@ -212,10 +197,7 @@ func trackPublisher(c *call) error {
 }
 
 func (c *call) showManaged(managed mcpprep.Managed, err error) error {
-	if err != nil {
-		return err
-	}
-	return c.print(managed, func() { c.describeManaged(managed) })
+	return c.answer(managed, err, func() { c.describeManaged(managed) })
 }
 
 func (c *call) describeManaged(m mcpprep.Managed) {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -19,12 +20,19 @@ func (c *call) conclude(job mcpprep.Job, waitErr error) error {
 	if err := c.print(job, func() { c.describeJob(job) }); err != nil {
 		return err
 	}
-	if waitErr != nil {
-		problem := fault.From(waitErr)
+	return c.statusAfter(waitErr, job)
+}
+
+// statusAfter explains waitErr, and gives its exit status or else that of the first job that ended badly.
+func (c *call) statusAfter(waitErr error, jobs ...mcpprep.Job) (status error) {
+	if problem := fault.From(waitErr); problem != nil {
 		explain(c.stderr, "mcpprep: ", problem)
 		return statusFor(problem.Code)
 	}
-	return jobStatus(job)
+	for _, job := range jobs {
+		status = cmp.Or(status, jobStatus(job))
+	}
+	return status
 }
 
 // jobStatus is 1 for a job that ended badly, whatever its error's code, unless how it ended is unknown.

@@ -70,6 +70,14 @@ func (c *call) print(document any, forPeople func()) error {
 	return nil
 }
 
+// answer is print for what a call has just returned, which may be an error instead.
+func (c *call) answer(document any, err error, forPeople func()) error {
+	if err != nil {
+		return err
+	}
+	return c.print(document, forPeople)
+}
+
 func (c *call) printJSON(document any) error {
 	encoder := json.NewEncoder(c.stdout)
 	encoder.SetEscapeHTML(false)

@@ -47,16 +47,14 @@ func prepare(c *call) error {
 		return c.usage("--startup-timeout must be above 0")
 	}
 	c.passLogins()
-	return c.submitAsking(func(options mcpprep.JobOptions) (mcpprep.Job, error) {
-		return c.manager.Prepare(c.ctx(), mcpprep.PrepareRequest{
-			Targets: c.Args().Slice(), All: c.Bool("all"), Name: c.String("name"),
-			Args: c.serverArgs, Env: c.StringSlice("env"), EnvFile: c.String("env-file"), StartupTimeoutSec: c.Float64("startup-timeout"),
-			Bin: c.String("bin"), AllowScripts: c.Bool("allow-scripts"), Before: c.String("before"), With: c.StringSlice("with"),
-			Select: c.String("select"), Registry: c.String("registry"), TokenEnv: c.String("token-env"),
-			Runtime: c.String("runtime"), NoProbe: c.Bool("no-probe"), Shared: c.Bool("shared"),
-			Offer: c.offer(), Confine: c.confinement(), Settings: settings, StepTimeout: c.Duration("step-timeout"),
-		}, options)
-	})
+	return c.submitAsking(sending(c, c.manager.Prepare, mcpprep.PrepareRequest{
+		Targets: c.Args().Slice(), All: c.Bool("all"), Name: c.String("name"),
+		Args: c.serverArgs, Env: c.StringSlice("env"), EnvFile: c.String("env-file"), StartupTimeoutSec: c.Float64("startup-timeout"),
+		Bin: c.String("bin"), AllowScripts: c.Bool("allow-scripts"), Before: c.String("before"), With: c.StringSlice("with"),
+		Select: c.String("select"), Registry: c.String("registry"), TokenEnv: c.String("token-env"),
+		Runtime: c.String("runtime"), NoProbe: c.Bool("no-probe"), Shared: c.Bool("shared"),
+		Offer: c.offer(), Confine: c.confinement(), Settings: settings, StepTimeout: c.Duration("step-timeout"),
+	}))
 }
 
 func stepTimeoutFlag() cli.Flag {

@@ -17,10 +17,7 @@ func disableCommand() *cli.Command {
 func switchCommand(verb, usage string, enabled bool) *cli.Command {
 	return &cli.Command{Name: verb, Usage: usage, ArgsUsage: "NAME", Flags: projectFlags(), Action: takesOne("NAME", func(c *call, name string) error {
 		entry, err := c.manager.SetEnabled(c.ctx(), name, enabled, c.project())
-		if err != nil {
-			return err
-		}
-		return c.print(entry, func() { c.say("✓ %s is %sd", entry.Name, verb) })
+		return c.answer(entry, err, func() { c.say("✓ %s is %sd", entry.Name, verb) })
 	})}
 }
 
@@ -50,18 +47,12 @@ func setProfile(c *call) error {
 		return err
 	}
 	profile, err := c.manager.SetProfile(c.ctx(), c.Args().First(), append(servers, c.Args().Tail()...), c.project())
-	if err != nil {
-		return err
-	}
-	return c.print(profile, func() { c.say("✓ %s holds %s", profile.Name, membersOf(profile)) })
+	return c.answer(profile, err, func() { c.say("✓ %s holds %s", profile.Name, membersOf(profile)) })
 }
 
 func showProfile(c *call, name string) error {
 	profile, err := c.manager.Profile(c.ctx(), name)
-	if err != nil {
-		return err
-	}
-	return c.print(profile, func() {
+	return c.answer(profile, err, func() {
 		for _, server := range profile.Servers {
 			c.say("%s", server)
 		}
@@ -70,24 +61,14 @@ func showProfile(c *call, name string) error {
 
 func listProfiles(c *call) error {
 	profiles, err := c.manager.Profiles(c.ctx())
-	if err != nil {
-		return err
-	}
-	return c.print(listed("profiles", profiles), func() {
-		var rows [][]string
-		for _, profile := range profiles {
-			rows = append(rows, []string{profile.Name, membersOf(profile)})
-		}
-		c.tableOr("No profiles yet. Make one with: mcpprep profile set PROFILE NAME...", "PROFILE SERVERS", rows)
+	return answerList(c, "profiles", profiles, err, "No profiles yet. Make one with: mcpprep profile set PROFILE NAME...", "PROFILE SERVERS", func(profile mcpprep.Profile) []string {
+		return []string{profile.Name, membersOf(profile)}
 	})
 }
 
 func removeProfile(c *call, name string) error {
 	profile, err := c.manager.RemoveProfile(c.ctx(), name)
-	if err != nil {
-		return err
-	}
-	return c.print(profile, func() { c.say("✓ removed the profile %s, which held %s", profile.Name, membersOf(profile)) })
+	return c.answer(profile, err, func() { c.say("✓ removed the profile %s, which held %s", profile.Name, membersOf(profile)) })
 }
 
 func membersOf(profile mcpprep.Profile) string {

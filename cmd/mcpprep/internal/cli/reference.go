@@ -66,7 +66,7 @@ func (page *referencePage) describe(parent string, command *cli.Command) {
 			flags, shared = rest, append(shared, set.name)
 		}
 	}
-	fmt.Fprintf(page, "\n### `%s`\n\n%s.", strings.TrimSpace(name+" "+command.ArgsUsage), strings.ToUpper(command.Usage[:1])+command.Usage[1:])
+	fmt.Fprintf(page, "\n### `%s`\n\n%s", strings.TrimSpace(name+" "+command.ArgsUsage), sentence(command.Usage))
 	if len(shared) > 0 {
 		fmt.Fprintf(page, " Takes the %s flags.", strings.Join(shared, " and "))
 	}

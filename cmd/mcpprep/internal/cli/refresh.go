@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -40,9 +39,7 @@ func refresh(c *call) error {
 		return err
 	}
 	request := mcpprep.RefreshRequest{Names: c.Args().Slice(), Settings: settings, Full: c.Bool("full"), StepTimeout: c.Duration("step-timeout")}
-	return c.submit(func(options mcpprep.JobOptions) (mcpprep.Job, error) {
-		return c.manager.Refresh(c.ctx(), request, options)
-	})
+	return c.submit(sending(c, c.manager.Refresh, request))
 }
 
 func refreshDue(c *call) error {
@@ -67,27 +64,17 @@ func refreshDue(c *call) error {
 	if len(started) == 0 && err != nil {
 		return err
 	}
-	return c.concludeAll(started, err)
-}
-
-// concludeAll is conclude for the jobs of several projects.
-func (c *call) concludeAll(jobs []mcpprep.Job, waitErr error) error {
-	status := c.print(listed("jobs", jobs), func() {
-		for _, job := range jobs {
+	if err := c.print(listed("jobs", started), func() {
+		for _, job := range started {
 			if job.Kind == "refresh" && !c.Bool("background") {
 				c.say("In %s:", job.Project)
 			}
 			c.describeJob(job)
 		}
-	})
-	if problem := fault.From(waitErr); problem != nil {
-		explain(c.stderr, "mcpprep: ", problem)
-		return statusFor(problem.Code)
+	}); err != nil {
+		return err
 	}
-	for _, job := range jobs {
-		status = cmp.Or(status, jobStatus(job))
-	}
-	return status
+	return c.statusAfter(err, started...)
 }
 
 func scheduleCommand() *cli.Command {
@@ -140,8 +127,5 @@ func (c *call) schedule(do func(context.Context, string) (mcpprep.Schedule, erro
 		return c.usage("--cron is empty")
 	}
 	schedule, err := do(c.ctx(), c.String("cron"))
-	if err != nil {
-		return err
-	}
-	return c.print(schedule, func() { forPeople(schedule) })
+	return c.answer(schedule, err, func() { forPeople(schedule) })
 }

@@ -82,10 +82,7 @@ func (h hostCall) namesNoGateway() bool {
 
 func runtimeCapabilities(ctx context.Context, h hostCall) error {
 	capabilities, err := h.manager.RuntimeCapabilities(ctx, h.connector, h.request)
-	if err != nil {
-		return err
-	}
-	return h.print(capabilities, func() {
+	return h.answer(capabilities, err, func() {
 		for _, scope := range capabilities.Scopes {
 			h.say("reconnect --scope %s", scope)
 		}
@@ -122,10 +119,7 @@ func runtimeReload(ctx context.Context, h hostCall) error {
 }
 
 func (h hostCall) showGateways(gateways []mcpprep.RuntimeStatus, err error) error {
-	if err != nil {
-		return err
-	}
-	return h.print(listed("gateways", gateways), func() {
+	return h.answer(listed("gateways", gateways), err, func() {
 		if len(gateways) == 0 {
 			h.say("No gateway is running.")
 		}
@@ -139,10 +133,7 @@ func (h hostCall) showGateways(gateways []mcpprep.RuntimeStatus, err error) erro
 }
 
 func (h hostCall) showHost(status mcpprep.RuntimeStatus, err error) error {
-	if err != nil {
-		return err
-	}
-	return h.print(status, func() { h.describeHost(status) })
+	return h.answer(status, err, func() { h.describeHost(status) })
 }
 
 func (h hostCall) describeHost(status mcpprep.RuntimeStatus) {

@@ -54,10 +54,7 @@ func showStatus(c *call, look func(context.Context, mcpprep.Selection) (mcpprep.
 		return err
 	}
 	status, err := look(c.ctx(), selection)
-	if err != nil {
-		return err
-	}
-	return c.print(status, func() {
+	return c.answer(status, err, func() {
 		c.tableOr(noServers, "NAME VERSION STATE TOOLS USED_BY", statusRows(status))
 		c.describeAttention(status)
 	})
@@ -109,10 +106,7 @@ func resolve(c *call) error {
 		return err
 	}
 	resolution, err := c.manager.Resolve(c.ctx(), selection, c.Bool("strict"))
-	if err != nil {
-		return err
-	}
-	return c.print(resolution, func() {
+	return c.answer(resolution, err, func() {
 		var rows [][]string
 		for _, server := range resolution.Servers {
 			command := shellescape.QuoteCommand(slices.Concat([]string{server.Command}, server.Args))

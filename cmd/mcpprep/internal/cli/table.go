@@ -28,6 +28,17 @@ func (c *call) tableOr(empty, heading string, rows [][]string) {
 	c.table(heading, rows)
 }
 
+// answerList is answer for a document that holds one list, of which people see a table.
+func answerList[T any](c *call, name string, items []T, err error, empty, heading string, row func(T) []string) error {
+	return c.answer(listed(name, items), err, func() {
+		var rows [][]string
+		for _, item := range items {
+			rows = append(rows, row(item))
+		}
+		c.tableOr(empty, heading, rows)
+	})
+}
+
 // table leaves nothing out: a cell that is too wide for the screen goes on below itself.
 func (s screen) table(heading string, rows [][]string) string {
 	titles := strings.Fields(heading)

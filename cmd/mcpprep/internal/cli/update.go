@@ -27,9 +27,7 @@ func updateCommand() *cli.Command {
 
 func update(c *call) error {
 	request := mcpprep.UpdateRequest{Names: c.Args().Slice(), Check: c.Bool("check"), StepTimeout: c.Duration("step-timeout")}
-	return c.submit(func(options mcpprep.JobOptions) (mcpprep.Job, error) {
-		return c.manager.Update(c.ctx(), request, options)
-	})
+	return c.submit(sending(c, c.manager.Update, request))
 }
 
 func trackCommand() *cli.Command {
@@ -70,10 +68,7 @@ func track(c *call) error {
 		}
 		server, err = c.manager.Track(c.ctx(), name, settings, c.project())
 	}
-	if err != nil {
-		return err
-	}
-	return c.print(server, func() { c.describeTracking(server) })
+	return c.answer(server, err, func() { c.describeTracking(server) })
 }
 
 func trackAll(c *call) error {
@@ -82,14 +77,11 @@ func trackAll(c *call) error {
 	}
 	settings := mcpprep.TrackingSettings{Mode: mcpprep.TrackingMode(c.Args().First()), MinAge: given(c, "min-age", c.Duration)}
 	servers, left, err := c.manager.TrackAll(c.ctx(), settings, c.project())
-	if err != nil {
-		return err
-	}
 	document := struct {
 		Servers []mcpprep.Tracked `json:"servers"`
 		Left    map[string]string `json:"left"`
 	}{list(servers), left}
-	return c.print(document, func() {
+	return c.answer(document, err, func() {
 		var rows [][]string
 		for _, server := range servers {
 			t := server.Tracking
@@ -140,15 +132,10 @@ func rollbackCommand() *cli.Command {
 func rollback(c *call, name string) error {
 	request := mcpprep.RollbackRequest{Name: name, To: c.String("to"), Data: c.Bool("data")}
 	if slices.ContainsFunc([]string{"on", "queue", "key", "background"}, c.IsSet) {
-		return c.submit(func(options mcpprep.JobOptions) (mcpprep.Job, error) {
-			return c.manager.SubmitRollbackWith(c.ctx(), request, options)
-		})
+		return c.submit(sending(c, c.manager.SubmitRollbackWith, request))
 	}
 	entry, err := c.manager.RollbackWith(c.ctx(), request, c.project())
-	if err != nil {
-		return err
-	}
-	return c.print(entry, func() {
+	return c.answer(entry, err, func() {
 		c.say("✓ %s is back at revision %s, %s", entry.Name, digest.Short(entry.Revision), origin(entry.Definition))
 		for _, change := range entry.Undid {
 			c.say("  %s", change)

@@ -26,10 +26,7 @@ func gcCommand() *cli.Command {
 
 func gc(c *call) error {
 	collection, err := c.manager.GC(c.ctx(), mcpprep.GCOptions{Yes: c.Bool("yes"), OlderThan: c.Duration("older-than"), Keep: c.Int("keep")})
-	if err != nil {
-		return err
-	}
-	return c.print(collection, func() {
+	return c.answer(collection, err, func() {
 		verb, total := "would remove", "Would free %s. Add --yes to do so."
 		if c.Bool("yes") {
 			verb, total = "removed", "Freed %s."
@@ -62,8 +59,5 @@ func readmeCommand() *cli.Command {
 
 func readme(c *call, name string) error {
 	docs, err := c.manager.Readme(c.ctx(), name, c.project())
-	if err != nil {
-		return err
-	}
-	return c.print(docs, func() { c.say("%s", strings.TrimSpace(docs.Text)) })
+	return c.answer(docs, err, func() { c.say("%s", strings.TrimSpace(docs.Text)) })
 }
