@@ -46,27 +46,31 @@ func (c *checkout) versions() (string, error) {
 	return "1", nil
 }
 
-// findManager returns the checkout's manager: the one on PATH if its version fits, else one that npm fetches into scratch.
+// findManager returns the checkout's manager: the one on PATH if its version fits and no digest is given, else one that npm fetches into scratch.
 func (c *checkout) findManager(ctx context.Context, scratch string) (manager, error) {
 	versions, err := c.versions()
 	if err != nil {
 		return manager{}, err
 	}
-	if installed, err := exec.LookPath(c.name); err == nil {
+	pinned, err := c.pin()
+	if err != nil {
+		return manager{}, err
+	}
+	if installed, err := exec.LookPath(c.name); err == nil && pinned == nil {
 		if found, fits := c.tryManager(ctx, installed, versions, scratch); fits {
 			return found, nil
 		}
 	}
 	published := server.Recipe{Type: "npm", Package: c.name, Version: versions}
 	if c.name == "yarn" && !slices.Contains([]string{"0", "1"}, strings.Split(strings.TrimLeft(versions, "^~>="), ".")[0]) {
-		published.Package = "@yarnpkg/cli-dist"
+		published.Package = berryPackage
 	}
 	npm, err := Package{}.project(&build.Build{Installer: c.Installer, Recipe: published, Runtime: c.Runtime, Dir: scratch})
 	if err != nil {
 		return manager{}, err
 	}
-	if err := npm.Run(ctx, "install", "--package-lock-only=false"); err != nil {
-		return manager{}, explain(err, "fetch", published)
+	if err := c.fetchManager(ctx, npm, published, pinned); err != nil {
+		return manager{}, err
 	}
 	// A native program lies in a package for each system, from which an install script would have moved it.
 	for _, pattern := range []string{"@oven/*/bin/bun", "@pnpm/exe.*/pnpm", ".bin/" + c.name} {
