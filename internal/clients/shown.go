@@ -38,6 +38,10 @@ func AsShown(home string, server server.Entry, project string, byClient bool) se
 				*path = filepath.Join(checkout.project(), rest)
 			}
 		}
+		if at := d.EnvClient; at != nil && at.File == origin.file.Path && at.File != checkout.file.Path {
+			_, e, _ := checkout.entry()
+			at.File, at.Name = checkout.file.Path, e.name
+		}
 		if origin = checkout; byClient {
 			d.Cwd, d.EnvFile = "", ""
 		}
@@ -46,6 +50,15 @@ func AsShown(home string, server server.Entry, project string, byClient bool) se
 		origin.overlay(&d, byClient)
 	}
 	return d
+}
+
+// WasAdopted reports whether a server stands for a client's entry.
+func WasAdopted(home string, server server.Entry) bool {
+	if server.Definition.EnvClient != nil {
+		return true
+	}
+	_, found := findAdoption(home, server)
+	return found
 }
 
 // CheckShown refuses a change to an adopted server that its entry would overrule.
