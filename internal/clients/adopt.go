@@ -170,5 +170,6 @@ func (c *config) hidesCredential(undo document.Undo) bool {
 		return false
 	}
 	words := strings.FieldsFunc(undo.Source, func(r rune) bool { return strings.ContainsRune(" \t\r\n\"',", r) })
-	return slices.ContainsFunc(words, func(word string) bool { return secret.SuspectName(word) || secret.SuspectValue(word) })
+	return strings.Join(secret.InArguments(words), "") != "" ||
+		slices.ContainsFunc(words, func(word string) bool { return secret.SuspectName(word) || secret.SuspectValue(word) })
 }

@@ -41,6 +41,7 @@ func TestAFieldThatIsNotUnderstoodLeavesTheEntryAlone(t *testing.T) {
 		{"vscode", `{"command": "x", "sandboxEnabled": true}`, `confines it, and a probe would not ("sandboxEnabled")`},
 		{"vscode", `{"command": "x", "dev": {"debug": {"type": "node"}}}`, `"dev"`},
 		{"vscode", `{"command": "x", "env": {"A": null}}`, `takes the variable "A" away`},
+		{"opencode", `{"type": "local", "command": ["$HOME/bin/x"]}`, "can't start this command; write {env:HOME}"},
 		{"zed", `{"command": "x", "remote": true}`, "another machine"},
 		{"zed", `{"command": {"path": "x", "shell": true}}`, `"shell"`},
 		{"gemini", `{"httpUrl": "https://h.test/mcp", "url": "https://h.test/sse"}`, `"url"`},
@@ -82,6 +83,27 @@ func TestHarmlessFieldsStayAndTheEntryIsTaken(t *testing.T) {
 		wantParts(t, content(file), c.rewritten)
 		must(ed.Disconnect(t.Context(), []File{file}, nil))
 		wantContent(t, file, text)
+	}
+}
+
+func TestAPasswordBehindAShortFlagStaysInTheEntry(t *testing.T) {
+	ed := scratch(t)
+	for _, args := range []string{`"-phunter2"`, `"-P", "hunter2"`, `"-u", "me:hunter2"`, `"-U", "me", "-w", "hunter"`} {
+		file := userFile(t, "cursor", fileWith("cursor", `{"command": "x", "args": ["-t", "stdio", `+args+`]}`))
+		survey, _ := adopt(t, ed, file)
+		if recorded := fmt.Sprint(survey.Servers[0].Definition.Args); !strings.HasPrefix(recorded, "[-t stdio") || strings.Contains(recorded+records(ed), "hunter") {
+			t.Errorf("%s: %s is on record", args, recorded)
+		}
+		wantParts(t, content(file), "hunter", `"run"`)
+	}
+}
+
+func TestVSCodePutsAnEntrysPathLast(t *testing.T) {
+	scratch(t)
+	t.Setenv("PATH", "/own")
+	c := must(load(userFile(t, "vscode", fileWith("vscode", `{"command": "npx", "env": {"PATH": "/added"}}`))))
+	if path := c.surroundings(c.entries[0]).Env["PATH"]; path != "/own:/added" {
+		t.Error(path)
 	}
 }
 

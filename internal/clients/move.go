@@ -70,7 +70,7 @@ func (ed Editor) checkMovable(c *config, e entry, known Server) error {
 		return e.problem
 	case l.project != "" || e.cwd != "" && d.Cwd == "" || e.envFile != "" && d.EnvFile == "":
 		return errors.New("it has a directory or an env file of its own")
-	case c.Project != "" && (d.EnvClient != nil || len(l.kept) > 0 || len(given.Env) > len(given.Borrowed)):
+	case c.Project != "" && (d.EnvClient != nil && len(d.EnvVars)+len(d.OptionalEnvVars) > 0 || len(l.kept) > 0 || len(given.Env) > len(given.Borrowed)):
 		return errors.New("others who use this file need the values in it")
 	case wasMoved && !earlier.equal(given):
 		return errors.New("a gateway has the server already, with another entry's values")

@@ -2,10 +2,13 @@ package clients
 
 import (
 	"cmp"
+	"context"
+	"fmt"
 	"maps"
 	"os"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/mcpprep/mcpprep/internal/base/process"
 	"github.com/mcpprep/mcpprep/internal/base/text"
@@ -52,6 +55,28 @@ func (w Wanted) installsLike(other Wanted) bool {
 	return sameScripts && sameRuntime && asked.Registry.Over(has.Configured).Equal(has.Registry.Over(has.Configured))
 }
 
+// A shimQuestion asks a runner's shim whether it runs all install scripts.
+type shimQuestion func(shim string, at runner.Surroundings) (bool, error)
+
+// askingOnce returns a question that starts a shim only once for the same surroundings.
+func askingOnce(ctx context.Context) shimQuestion {
+	answers := map[string]func() (bool, error){}
+	return func(shim string, at runner.Surroundings) (bool, error) {
+		key := fmt.Sprint(shim, at)
+		if answers[key] == nil {
+			answers[key] = sync.OnceValues(func() (bool, error) { return runner.RunsAllScripts(ctx, shim, at) })
+		}
+		return answers[key]()
+	}
+}
+
+// withAllScripts returns the reading for a shim that has turned out to run them all.
+func (r reading) withAllScripts() reading {
+	r.definition = r.definition.Normalize() // a copy
+	r.definition.Installation.AllowScripts, r.setup.PicksScripts = true, false
+	return r
+}
+
 // plainStart is what a runner must be told for an entry to start a server without
 // mcpprep. It leaves out what the entry's surroundings or the user's settings say.
 func (c *config) plainStart(e entry, server Server, passed []string) runner.Start {
@@ -84,7 +109,7 @@ func (c *config) plainStart(e entry, server Server, passed []string) runner.Star
 // surroundings are the variables and the directory that a client gives to an entry's command.
 func (c *config) surroundings(e entry) runner.Surroundings {
 	project := cmp.Or(e.scope, c.Project)
-	at := runner.Surroundings{Env: map[string]string{}, Dir: cmp.Or(c.absolute(e.cwd, project), project)}
+	at := runner.Surroundings{Env: map[string]string{}, Dir: cmp.Or(c.absolute(c.untilde(e.cwd), project), project)}
 	if file := c.absolute(e.envFile, project); file != "" {
 		if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() {
 			// Clients read these files each in their own way, so only the names are sure.
@@ -100,6 +125,8 @@ func (c *config) surroundings(e entry) runner.Surroundings {
 		value, complete := c.client.variables.expand(text, project)
 		if !complete {
 			value = runner.Unknown
+		} else if name == "PATH" && c.client.appendsPath {
+			value = os.Getenv("PATH") + ":" + value
 		}
 		at.Env[name] = value
 	}

@@ -73,7 +73,7 @@ func (c *config) fillIn(r reading, project string) Supplied {
 	}
 	for _, text := range r.kept {
 		arg, _ := c.client.variables.expand(text, project)
-		supplied.Args = append(supplied.Args, arg)
+		supplied.Args = append(supplied.Args, c.untilde(arg))
 	}
 	supplied.Secrets = append(supplied.Secrets, secretArguments(supplied.Args)...)
 	return supplied
@@ -81,7 +81,7 @@ func (c *config) fillIn(r reading, project string) Supplied {
 
 // secretArguments returns the credentials on a command line.
 func secretArguments(args []string) []string {
-	var secrets []string
+	secrets := slices.DeleteFunc(secret.InArguments(args), func(found string) bool { return found == "" })
 	for i, arg := range args {
 		flag, value, joined := strings.Cut(arg, "=")
 		switch isFlag := strings.HasPrefix(flag, "-"); {

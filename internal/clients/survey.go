@@ -2,6 +2,7 @@ package clients
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"os"
 	"slices"
@@ -18,6 +19,8 @@ type Survey struct {
 
 	findings []finding
 	problems []Problem
+	// ask is nil in a survey that may run nothing.
+	ask shimQuestion
 }
 
 // Wanted is a server that one or more entries start.
@@ -48,8 +51,14 @@ type finding struct {
 
 // Inspect reads the files and names each entry's server, reusing what the catalog
 // has. It runs nothing and uses no network. A file with a problem yields no servers.
-func Inspect(files []File, cataloged []Server) *Survey {
-	s := &Survey{}
+func Inspect(files []File, cataloged []Server) *Survey { return new(Survey).read(files, cataloged) }
+
+// InspectAndAsk is Inspect, but asks an npx that is a version manager's shim for its version.
+func InspectAndAsk(ctx context.Context, files []File, cataloged []Server) *Survey {
+	return (&Survey{ask: askingOnce(ctx)}).read(files, cataloged)
+}
+
+func (s *Survey) read(files []File, cataloged []Server) *Survey {
 	for _, file := range files {
 		c, err := load(file)
 		if err != nil {
@@ -72,6 +81,13 @@ func (s *Survey) inspect(c *config, e entry, cataloged []Server) finding {
 	if err == nil {
 		err = r.validate()
 	}
+	f.reading = r
+	if err == nil && r.shim != "" && s.ask != nil && !isOurs && !e.disabled {
+		var runsAll bool
+		if runsAll, err = s.ask(r.shim, c.surroundings(e)); runsAll {
+			r = r.withAllScripts()
+		}
+	}
 	switch {
 	case isOurs:
 		f.change.Action, f.change.Server, f.change.Reason = Unchanged, l.server(), "it starts mcpprep already"
@@ -81,8 +97,11 @@ func (s *Survey) inspect(c *config, e entry, cataloged []Server) finding {
 		f.change.Reason = err.Error()
 	default:
 		wanted := s.want(c, e, r, cataloged)
-		f.reading, f.change.Server, f.change.Definition = r, wanted.Name, &wanted.Definition
+		f.change.Server, f.change.Definition = wanted.Name, &wanted.Definition
 		f.change.Action = Adopted
+		if r.shim != "" && s.ask == nil {
+			f.change.Reason = "its install scripts depend on the npm behind " + r.shim + ", which a dry run doesn't ask"
+		}
 		if wanted.FromSource {
 			f.change.Reason = "it is built from " + wanted.Spec
 		}

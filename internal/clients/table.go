@@ -54,6 +54,8 @@ type client struct {
 	remote    remoteFields
 	variables variables
 	reserved  string
+	// fillsTilde clients read ~ as the user's home. For appendsPath ones, an entry's PATH comes after their own.
+	fillsTilde, appendsPath bool
 
 	// registry files list servers, one a line, and are only read.
 	registry bool
@@ -140,7 +142,7 @@ func table() []client {
 			keys: keys{shared: "watchPaths", local: "cwd"}},
 		{id: "vscode", user: []string{"$APP/Code/User/mcp.json"}, project: []string{".vscode/mcp.json"},
 			key: "servers", stdioType: "stdio", remote: typed, variables: variables{form: "${env:%s}", optional: "${env:%s}"},
-			keys: keys{shared: "gallery version", local: "cwd envFile dev sandboxEnabled=false"}},
+			fillsTilde: true, appendsPath: true, keys: keys{shared: "gallery version", local: "cwd envFile dev sandboxEnabled=false"}},
 		{id: "warp", user: []string{"~/.warp/.mcp.json"}, project: []string{".warp/.mcp.json"},
 			key: "mcpServers", otherKeys: []string{"mcp_servers", "servers", "mcp.servers"}, keyOptional: true, remote: untyped, variables: variables{form: "${%s}"}},
 		{id: "windsurf", user: []string{"~/.codeium/windsurf/mcp_config.json", "~/.codeium/mcp_config.json"},

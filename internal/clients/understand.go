@@ -23,6 +23,8 @@ type reading struct {
 	// repository is the git source that the definition's recipe is to come from.
 	repository string
 	setup      Setup
+	// shim is a runner that has yet to be asked which install scripts it runs.
+	shim string
 	// kept are the last arguments, from the first that must stay in the entry.
 	kept []string
 	// values are the declared variables' values, as the client's file spells them.
@@ -46,7 +48,7 @@ func (c *config) understand(e entry) (reading, error) {
 	default:
 		err = errors.New("it has neither a command nor a URL")
 	}
-	if len(r.values) > 0 || len(r.kept) > 0 {
+	if len(r.values) > 0 || len(r.kept) > 0 || r.definition.EnvFile != "" {
 		r.definition.EnvClient = &server.ClientEntry{Client: c.Client, File: c.Path, Name: e.name, Project: e.scope, Args: len(r.kept) > 0}
 	}
 	r.definition = r.definition.Normalize()
@@ -96,6 +98,7 @@ func (c *config) understandLocal(e entry, r *reading) error {
 		}
 	}
 	r.setup = Setup{Registry: start.Registry, Runtime: start.Runtime, PicksScripts: start.PicksScripts}
+	r.shim = start.Shim
 	first := c.firstKept(start.Args)
 	r.definition.Installation, r.repository = start.Recipe, start.Repository
 	r.definition.Args, r.kept = slices.Clone(start.Args[:first]), start.Args[first:]
@@ -119,7 +122,10 @@ func (c *config) understandLocal(e entry, r *reading) error {
 // firstKept finds the first argument that must stay in the entry. Those after it
 // stay too, since run can only append, and order matters.
 func (c *config) firstKept(args []string) int {
-	first := slices.IndexFunc(args, func(arg string) bool { return secret.SuspectArgument(arg) || c.isClients(arg) })
+	first := slices.IndexFunc(args, func(arg string) bool { return c.isClients(arg) || c.untilde(arg) != arg })
+	if suspect := secret.FirstSuspect(args); first < 0 || suspect >= 0 && suspect < first {
+		first = suspect
+	}
 	switch {
 	case first < 0:
 		return len(args)
@@ -197,16 +203,32 @@ func (c *config) containerSettings(e entry, passed []string) (map[string]string,
 func (c *config) takePaths(e entry, r *reading, command string) error {
 	project := cmp.Or(e.scope, c.Project)
 	d := &r.definition
-	if d.Cwd = c.absolute(e.cwd, project); d.Cwd == "" && project != "" && e.cwd == "" && e.mentionsFileIn(project) {
+	if d.Cwd = c.absolute(c.untilde(e.cwd), project); d.Cwd == "" && project != "" && e.cwd == "" && e.mentionsFileIn(project) {
 		d.Cwd = project
 	}
 	d.EnvFile = c.absolute(e.envFile, project)
 	if d.Command = command; strings.Contains(command, "/") || c.isClients(command) {
-		if d.Command = c.absolute(command, cmp.Or(d.Cwd, project)); d.Command == "" {
-			return fmt.Errorf("its command %s is not a full path, and what it means is up to the client", command)
+		if d.Command = c.absolute(c.untilde(command), cmp.Or(d.Cwd, project)); d.Command == "" {
+			return c.unknownCommand(command)
 		}
 	}
 	return nil
+}
+
+func (c *config) unknownCommand(command string) error {
+	start, _, _ := strings.Cut(command, "/")
+	if name, isBare := strings.CutPrefix(start, "$"); isBare && isVariableName(name) && c.client.variables.form != "" && !c.isClients(start) {
+		return fmt.Errorf("%s doesn't fill in %s, so it can't start this command; write %s", c.Client, start, fmt.Sprintf(c.client.variables.form, name))
+	}
+	return fmt.Errorf("its command %s is not a full path, and what it means is up to the client", command)
+}
+
+// untilde fills in a leading ~ in a command, an argument or a directory, if the client does.
+func (c *config) untilde(text string) string {
+	if c.client.fillsTilde && (text == "~" || strings.HasPrefix(text, "~/")) {
+		return os.Getenv("HOME") + text[1:]
+	}
+	return text
 }
 
 // absolute returns the path that text stands for, or "" if only the client knows.

@@ -36,7 +36,12 @@ func (s Service) Adopt(ctx context.Context, request AdoptRequest) (clients.Repor
 	if err != nil {
 		return clients.Report{}, err
 	}
-	survey := clients.Inspect(files, s.describe(ctx, entries))
+	var survey *clients.Survey
+	if cataloged := s.describe(ctx, entries); request.DryRun {
+		survey = clients.Inspect(files, cataloged)
+	} else {
+		survey = clients.InspectAndAsk(ctx, files, cataloged)
+	}
 	if request.Start != "" {
 		survey.SetStart(request.Start)
 	}

@@ -24,13 +24,12 @@ func (l Launcher) Recorder(plan Plan, via string, target mcpconn.Target) *logs.R
 
 // secretsOf adds to the declared secrets those that a client passed unannounced, since a log outlasts the start.
 func secretsOf(target mcpconn.Target) []string {
-	secrets, previous := slices.Concat(target.Secrets, secret.InEnvironment(target.Command.Env)), ""
-	for _, word := range target.Command.Args {
-		if secret.InArguments(previous, word) {
-			_, value, _ := strings.Cut(word, "=")
-			secrets = append(secrets, word, value)
+	secrets := slices.Concat(target.Secrets, secret.InEnvironment(target.Command.Env))
+	for _, found := range secret.InArguments(target.Command.Args) {
+		if found != "" {
+			_, value, _ := strings.Cut(found, "=")
+			secrets = append(secrets, found, value)
 		}
-		previous = word
 	}
 	return slices.DeleteFunc(secrets, func(value string) bool { return value == "true" || value == "false" })
 }

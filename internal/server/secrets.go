@@ -26,7 +26,8 @@ func (d Definition) CheckSecrets(stored Definition) error {
 			return refusal.WithHint(declareHint, name)
 		}
 		if slices.Contains(d.plainFields(), f) {
-			return refusal.WithHint("Take it out. A command can read it from a file, or from the environment as $VAR.")
+			return refusal.WithHint("Take it out. A command can read it from a file, or from the environment as $VAR.\n" +
+				"If it is no secret, use the flag's long name, or start a path with ./")
 		}
 		return refusal.WithHint(`Write '${VAR}' in its place, declare it with --env VAR ("env_vars"), and keep it with mcpprep secret set.` + "\n" +
 			`If it is no secret, make it a setting instead: --env VAR=VALUE ("env").`)
@@ -46,28 +47,29 @@ func (d Definition) FieldWithToken() string {
 
 // secrets returns the fields that spell a secret out.
 func (d Definition) secrets() []field {
-	var found []field
-	previous := ""
-	judge := func(f field, written string) {
-		group, name, _ := strings.Cut(f.name, ".")
-		isSecret := secret.InArguments(previous, written)
-		if previous = written; group == "env" || group == "headers" {
-			isSecret, previous = secret.InSetting(name, written), ""
-		}
-		if isSecret {
-			found = append(found, f)
-		}
-	}
+	var found, line, setup []field
+	var words, setupWords []string
 	for _, f := range d.expandedFields() {
 		parts, _ := parseTemplate(f.text)
-		judge(f, strings.ReplaceAll(parts.written(), hole, "$_"))
+		written := strings.ReplaceAll(parts.written(), hole, "$_")
+		if group, name, _ := strings.Cut(f.name, "."); group != "env" && group != "headers" {
+			line, words = append(line, f), append(words, written)
+		} else if secret.InSetting(name, written) {
+			found = append(found, f)
+		}
 	}
 	for _, f := range d.plainFields() {
 		// Names say little in the others: an env_from command is full of them, as in "--secret api-key".
 		if strings.HasPrefix(f.name, "installation.setup.") {
-			judge(f, f.text)
+			setup, setupWords = append(setup, f), append(setupWords, f.text)
 		} else if secret.HasTokenForm(f.text) {
 			found = append(found, f)
+		}
+	}
+	line = append(line, setup...)
+	for i, value := range append(secret.InArguments(words), secret.InArguments(setupWords)...) {
+		if value != "" {
+			found = append(found, line[i])
 		}
 	}
 	return found

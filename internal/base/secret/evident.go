@@ -7,10 +7,17 @@ import (
 	"sync"
 )
 
-// InArguments reports whether a word of a command line spells a secret out, alone or after the word before it.
-func InArguments(previous, word string) bool {
-	isValue := strings.HasPrefix(previous, "-") && !strings.ContainsAny(previous, "= ") && !strings.HasPrefix(word, "-")
-	return isValue && isNamedSecret(previous, word) || InText(word)
+// InArguments returns, for each word of a command line, the secret that it spells out, or "".
+func InArguments(words []string) []string {
+	secrets, previous := behindFlags(words), ""
+	for i, word := range words {
+		isValue := strings.HasPrefix(previous, "-") && !strings.ContainsAny(previous, "= ") && !strings.HasPrefix(word, "-")
+		if secrets[i] == "" && (isValue && isNamedSecret(previous, word) || InText(word)) {
+			secrets[i] = word
+		}
+		previous = word
+	}
+	return secrets
 }
 
 // InSetting reports whether a variable or a header spells a secret out.
@@ -44,7 +51,7 @@ func InText(text string) bool {
 	for rest := text; ; {
 		match := naming().FindStringSubmatchIndex(rest)
 		if match == nil {
-			return HasTokenForm(text)
+			return HasTokenForm(text) || inShellLine(text)
 		}
 		name := string(naming().ExpandString(nil, "$1$2$3", rest, match))
 		rest = rest[match[1]:]

@@ -14,6 +14,9 @@ func TestOnlyEvidentSecretsAreFoundOnACommandLine(t *testing.T) {
 		"sk-proj-" + random, "-k|ghp_" + random, "https://example.com/mcp/tvly-" + random, "-e|PGPASSWORD=hunter2", "--env=GITHUB_TOKEN=abc",
 		"--header|Authorization: Bearer abc", "--header|Authorization:Bearer abc", "--header|X-Api-Key:abc", `--config|{"url":"x","apiKey":"abc"}`,
 		"https://example.com/mcp?a=b&api_key=abc", "Server=db;Password=x;", "-c|exec server --verbose --token abc", "-----BEGIN RSA PRIVATE KEY-----",
+		"-p|hunter2", "-phunter2", "-p=hunter2", "-P|P@ssword", "-w|s3cret!", "-a|Admin@123", "-t|a1b2c3", "-k|aBcDeFgH", "-s|Summer-2024", "-p|123456",
+		"-u|root|-p|secret", "-psecret|-uroot", "--username=me|-w|123456", "-U|me@example.com|-P|my.pass", "-u|$_|-p|secret",
+		"-u|me:secret", "-ume:secret", "--user=me:secret", "-u|$_:secret", "-c|mysql -u root -p'secret' db", "-c|curl -u me:secret x",
 	}
 	ordinary := []string{
 		"-p|8080", "-k|5", "--max-tokens|100", "--key-file|/x", "--key|/etc/tls/key", "--private-key|id.pem", "--token-env|GH", "--api-key|OPENAI_API_KEY",
@@ -21,16 +24,18 @@ func TestOnlyEvidentSecretsAreFoundOnACommandLine(t *testing.T) {
 		"--project-key|ABC", "--auth|oauth", "--no-password|stdio", "--token|--verbose", "--token|$_", "--token|me:$_", "--api-key=$_", "--credentials|~/creds",
 		"--header|Authorization: Bearer $_", "-c|server --token \"$TOKEN\"", "-e|GITHUB_TOKEN", "sk-learn-documentation-mcp-server",
 		"ghcr.io/acme/secret:latest", "--public-key|" + random, "--tokenizer|gpt2", "https://example.com/?sort_key=name", "--secret|op://vault/item/field",
+		"-p|./dir", "-p|.", "-p|src/v2", "-t|stdio", "-t|streamable-http", "-t|300000", "-t|30s", "-t|listFiles,readFile", "-p|us-east-1", "-p|3.12",
+		"-p|127.0.0.1:8080:80/tcp", "-t|example.com/acme/db2:1.2", "-t|node:20-alpine", "-p|@acme/tool@1.2.0", "-a|https://example.com", "-w|notes2.md", "-p|$_", "-p$_",
+		"-u|me|-p|5432", "-u|me|-t|stdio", "-u|me|-w|/app", "-u|me|-port|80|-watch", "-u|server.py|-p|default", "-u|1000:1000|-w|app", "-u|me:$_",
+		"-u|jdbc:postgresql://db/app", "-u|db.example.com:5432", "-port=8080", "-transport=stdio", "-p|--verbose", "-c|mkdir -p dist && cp -a src \"$OUT\"",
 	}
 	for _, line := range slices.Concat(secrets, ordinary) {
-		previous, found := "", false
-		for word := range strings.SplitSeq(line, "|") {
-			found, previous = found || InArguments(previous, word), word
-		}
+		words := strings.Split(line, "|")
+		found := strings.Join(InArguments(words), "") != ""
 		if found != slices.Contains(secrets, line) {
 			t.Errorf("%s: found = %v", line, found)
 		}
-		if found && !slices.ContainsFunc(strings.Split(line, "|"), SuspectArgument) {
+		if found && FirstSuspect(words) < 0 {
 			t.Errorf("%s is a secret, but not suspect", line)
 		}
 	}

@@ -16,12 +16,15 @@ const (
 var (
 	// A word that starts like a short flag with its value, but is a long flag with one dash.
 	longFlag = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^-(?:-|[a-z][a-z_.-]+=|ur[il]|use|up|un|port|path|pass|pwd?$|project|profile|proxy|proto|pre)`)
+		return regexp.MustCompile(`^-(?:-|[a-z][a-z_.:-]+=|ur[il]|use|up|un|port|path|pass|pwd?$|project|profile|proxy|proto|pre)`)
 	})
-	// A reference, a URL, a path, a file or host, an image or a package.
+	// A reference, a URL, or a directory that IsPath doesn't know.
 	placeForm = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?:^|[:=/])\$(?:[_{(]|[A-Z_]+\b)|^[\w+]+://|^(?:\.\.?|~)$|^[\w*./@-]*\.[a-z]{1,5}(?::\d+)?$` +
-			`|^@?[a-z\d._*-]+(?:/[a-z\d._*-]*)+(?:[:@][\w.:^~-]+)?$|^[a-z-]+@(?:latest|[~^]?\d+\.[\d.]+)$`)
+		return regexp.MustCompile(`(?:^|[:=/])\$(?:[_{(]|[A-Z_]+\b)|^[\w+]+://|^(?:\.\.?|~)$`)
+	})
+	// A file or a host, a relative path or an image, or a package.
+	nameForm = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^[\w*./@-]*\.[a-z]{1,5}(?::\d+)?$|^@?[a-z\d._*-]+(?:/[a-z\d._*-]*)+(?:[:@][\w.:^~-]+)?$|^[a-z-]+@(?:latest|[~^]?\d+\.[\d.]+)$`)
 	})
 	// A port with its address, a version, a duration or a size.
 	amountForm = sync.OnceValue(func() *regexp.Regexp {
@@ -92,18 +95,14 @@ func (f flagValue) takesUser() bool {
 // isUser tells a user's name from what follows Python's -u, and from a URL or a uid.
 func (f flagValue) isUser() bool {
 	isName := strings.Contains(f.value, "@") || strings.HasPrefix(f.value, "$")
-	return f.takesUser() && (isName || !isPlace(f.value) && !amountForm().MatchString(f.value))
+	return f.takesUser() && (isName || !isPlaceOrAmount(f.value) && !nameForm().MatchString(f.value))
 }
 
 func (f flagValue) secret(hasUser bool) string {
 	if f.takesUser() || f.flag == "--auth" {
-		if _, password, _ := strings.Cut(f.value, ":"); !strings.HasPrefix(password, "$") && !strings.HasPrefix(password, "//") &&
-			!isPlace(f.value) && !amountForm().MatchString(f.value) {
-			return password
-		}
-		return ""
+		return passwordIn(f.value)
 	}
-	if !f.isAmong(secretLetters) || isPlace(f.value) || amountForm().MatchString(f.value) {
+	if !f.isAmong(secretLetters) || isPlaceOrAmount(f.value) {
 		return ""
 	}
 	// In -watch, a plain word is the rest of the flag's name.
@@ -111,10 +110,24 @@ func (f flagValue) secret(hasUser bool) string {
 		return f.value
 	}
 	isCount := !f.isAmong("pPa") && len(f.value) < 10 && strings.Trim(f.value, "0123456789") == ""
-	if isCount || len(f.value) < minLength || strings.Contains(f.value, " ") || wordsForm().MatchString(f.value) {
+	if isCount || len(f.value) < minLength || strings.Contains(f.value, " ") || wordsForm().MatchString(f.value) || nameForm().MatchString(f.value) {
 		return ""
 	}
 	return f.value
 }
 
-func isPlace(value string) bool { return IsPath(value) || placeForm().MatchString(value) }
+// passwordIn reads USER:PASSWORD, which is neither HOST:PORT nor UID:GID.
+func passwordIn(login string) string {
+	user, password, _ := strings.Cut(login, ":")
+	if strings.HasPrefix(user, "$") {
+		login = password
+	}
+	if strings.Contains(login, "://") || isPlaceOrAmount(login) || !strings.Contains(user, "@") && nameForm().MatchString(login) {
+		return ""
+	}
+	return password
+}
+
+func isPlaceOrAmount(value string) bool {
+	return IsPath(value) || placeForm().MatchString(value) || amountForm().MatchString(value)
+}

@@ -68,3 +68,13 @@ func SuspectArgument(word string) bool {
 	flag, _, _ := strings.Cut(word, "=")
 	return strings.HasPrefix(flag, "-") && SuspectName(flag) || flag == "-p" || flag == "-k" || SuspectValue(word)
 }
+
+// FirstSuspect returns the place of a command line's first word that is suspect, alone or among the others, or -1.
+func FirstSuspect(words []string) int {
+	for i, secret := range behindFlags(words) {
+		if secret != "" || SuspectArgument(words[i]) {
+			return i
+		}
+	}
+	return -1
+}

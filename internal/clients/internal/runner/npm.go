@@ -216,17 +216,18 @@ func (l line) takeScripts(start *Start, told settings) {
 	if isOn("ignore-scripts") {
 		return
 	}
-	start.Recipe.AllowScripts = (l.program == "npx" || l.program == "npm") && (isOn("dangerously-allow-all-scripts") || !l.npmAsksFirst())
+	switch {
+	case l.program != "npx" && l.program != "npm":
+	case isOn("dangerously-allow-all-scripts"):
+		start.Recipe.AllowScripts = true
+	default:
+		if program, version := l.findNpm(); version == nil {
+			start.Shim = program
+		} else {
+			start.Recipe.AllowScripts = version.Major() < npmPicksFrom
+		}
+	}
 	start.PicksScripts = !start.Recipe.AllowScripts
-}
-
-// npmAsksFirst reports whether the runner is of an npm that runs only approved scripts, as it does from version 12.
-func (l line) npmAsksFirst() bool {
-	program, _ := process.LookPath(l.command, []string{"PATH=" + cmp.Or(l.Env["PATH"], os.Getenv("PATH"))}, l.Dir)
-	script, _ := filepath.EvalSymlinks(program)
-	npm := readPackage(filepath.Dir(filepath.Dir(script)))
-	version, err := semver.NewVersion(npm.Version)
-	return npm.Name == "npm" && err == nil && version.Major() >= 12
 }
 
 func takeNpmSettings(start *Start, told settings) error {

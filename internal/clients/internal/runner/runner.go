@@ -1,7 +1,7 @@
 // Package runner reads the command lines with which clients start servers
 // (npx, uvx, docker run and their kin) as recipes, and spells recipes as such
 // command lines. It knows a runner's settings by name, and refuses any other.
-// It runs nothing.
+// Reading runs nothing.
 package runner
 
 import (
@@ -30,6 +30,8 @@ type Start struct {
 	Runtime  string
 	// PicksScripts says that the runner runs some install scripts and not others, which no recipe does.
 	PicksScripts bool
+	// Shim is an npx or npm whose version can't be read from its files. It counts as picking until RunsAllScripts says otherwise.
+	Shim string
 }
 
 // A line is a runner's command line, and where it is run.

@@ -111,7 +111,12 @@ func scratch(t *testing.T) string {
 	}
 	home := t.TempDir()
 	t.Setenv("HOME", home)
-	t.Setenv("PATH", home)
+	npm := t.TempDir()
+	if err := errors.Join(os.Mkdir(npm+"/bin", 0o755), os.WriteFile(npm+"/bin/npx", nil, 0o755),
+		os.WriteFile(npm+"/package.json", []byte(`{"name": "npm", "version": "11.0.0"}`), 0o644)); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("PATH", npm+"/bin")
 	return home
 }
 
@@ -142,6 +147,7 @@ func TestSettingsAreCarriedOverOrNamed(t *testing.T) {
 		{"../npm/bin/npx pkg", "", npm("12.0.0"), "scripts false, picked true"},
 		{"../npm/bin/npx --dangerously-allow-all-scripts pkg", "", npm("12.0.0"), "scripts true, picked false"},
 		{"../npm/bin/npx --dangerously-allow-all-scripts --ignore-scripts pkg", "", npm("12.0.0"), "scripts false, picked false"},
+		{"../shims/npx pkg", "", files{"p/index.js": "", "shims/npx": ""}, "scripts false, picked true"},
 		{"npx -p extra -p @a/tool@1 tool", "", nil, "@a/tool with [extra]"},
 		{"npx pkg@1", "", files{"p/node_modules/pkg/package.json": `{"version": "1.2.0"}`}, "the project's own copy"},
 		{"npx pkg@2", "", files{"p/node_modules/pkg/package.json": `{"version": "1.2.0"}`}, "scripts true"},
