@@ -8,6 +8,7 @@ import (
 	"github.com/mcpprep/mcpprep/internal/server"
 	"github.com/mcpprep/mcpprep/preparation/goals"
 	"github.com/mcpprep/mcpprep/preparation/lockfile"
+	"github.com/mcpprep/mcpprep/preparation/packing"
 	"github.com/mcpprep/mcpprep/sources/releases"
 )
 
@@ -36,6 +37,10 @@ type (
 	LockRequest = lockfile.Request
 	// Locked describes a project's mcpprep.lock.
 	Locked = lockfile.Locked
+	// PackRequest says what to write into a pack.
+	PackRequest = packing.Request
+	// Packed describes a pack that was written.
+	Packed = packing.Packed
 	// SyncRequest says how to apply a project's mcpprep.lock.
 	SyncRequest = goals.SyncRequest
 	// Tracking is how an entry follows its source, and what the last look found.
@@ -169,6 +174,15 @@ func (m *Manager) Lock(ctx context.Context, request LockRequest, project Project
 		return Locked{}, err
 	}
 	return lockfile.Lock(ctx, m.service.Launcher, request, dir)
+}
+
+// Pack writes prepared servers into one file, which Prepare takes as a target and Sync as its From.
+func (m *Manager) Pack(ctx context.Context, request PackRequest, project Project) (Packed, error) {
+	dir, err := m.service.FindProject(project)
+	if err != nil {
+		return Packed{}, err
+	}
+	return packing.Pack(ctx, m.service.Launcher, request, dir)
 }
 
 // PreviewSync returns the entries that Sync would give the project. It runs nothing.

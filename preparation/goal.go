@@ -49,6 +49,8 @@ type Goal struct {
 	Notes []string
 	// Retry is the command that asked for the goal, for hints to add to. It is zero where the name will do.
 	Retry server.PrepareCommand
+	// Sender says who wrote the definition, unless the person here did.
+	Sender string
 	// Again, if set, is the command line to run once a missing variable has its value.
 	Again string
 }

@@ -13,7 +13,7 @@ import (
 func (w *work) guardSecrets(ctx context.Context, entry server.Entry) error {
 	goal := w.goal
 	change := launch.Change{
-		Found: goal.Found, Wanted: entry, Project: goal.Project, Sender: w.sender,
+		Found: goal.Found, Wanted: entry, Project: goal.Project, Sender: cmp.Or(w.sender, goal.Sender),
 		Registry: w.installer.Origin.Registry, NamesRegistry: goal.MoveTo != "" || !goal.Registry.IsZero(),
 	}
 	if goal.Cause == server.CauseSync {

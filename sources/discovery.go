@@ -26,11 +26,16 @@ const (
 // Discovery is what one look at a source found. The same bytes from the same place give the same discovery.
 type Discovery struct {
 	Schema string `json:"schema"`
-	// Digest names the artifact that holds the rest of this document.
+	// Digest names the artifact that holds the rest of this document. A pack's discovery has none.
 	Digest     string      `json:"digest,omitempty"`
 	Source     Provenance  `json:"source"`
 	Candidates []Candidate `json:"candidates"`
 	Problems   []Problem   `json:"problems"`
+}
+
+// NewDiscovery returns one that has found nothing yet.
+func NewDiscovery(source Provenance) Discovery {
+	return Discovery{Schema: discoverySchema, Source: source, Candidates: []Candidate{}, Problems: []Problem{}}
 }
 
 // Provenance says where a discovery's bytes came from.
@@ -95,7 +100,7 @@ func (c Candidate) Type() string {
 
 // Summary says in a line what was found, and how to refer to it.
 func (d Discovery) Summary() string {
-	return fmt.Sprintf("%s, %s: %s", text.Count(len(d.Candidates), "candidate"), text.Count(len(d.Problems), "problem"), d.Digest)
+	return fmt.Sprintf("%s, %s: %s", text.Count(len(d.Candidates), "candidate"), text.Count(len(d.Problems), "problem"), cmp.Or(d.Digest, d.Source.Digest))
 }
 
 // search reads the retained bytes rather than the source, which may have moved on.

@@ -57,7 +57,7 @@ func (f Finder) Discover(ctx context.Context, spec Spec) (Discovery, error) {
 	ctx, cancel := context.WithTimeout(ctx, captureTimeout)
 	defer cancel()
 	f.logf("reading %s", spec)
-	discovery := Discovery{Schema: discoverySchema, Source: Provenance{Spec: spec.String()}, Candidates: []Candidate{}, Problems: []Problem{}}
+	discovery := NewDiscovery(Provenance{Spec: spec.String()})
 	if err := f.fill(ctx, spec, &discovery); err != nil {
 		return Discovery{}, f.blameUnsetToken(err, spec)
 	}

@@ -119,7 +119,7 @@ func isBundleFile(name string) bool {
 
 func isSourceFile(name string) bool {
 	extension := strings.ToLower(path.Ext(name))
-	return isBundleFile(name) || extension == ".json" || extension == ".toml"
+	return isBundleFile(name) || extension == ".json" || extension == ".toml" || extension == ".mcppack"
 }
 
 func parsePath(text string) (Spec, error) {

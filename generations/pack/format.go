@@ -120,6 +120,9 @@ func recipeDigest(recipe server.Recipe) string {
 	return digest.JSON(recipe)
 }
 
+// SameRecipe reports whether two recipes give the same tree from the same lock.
+func SameRecipe(a, b server.Recipe) bool { return recipeDigest(a) == recipeDigest(b) }
+
 // footer ends the file. It is a frame that zstd skips, and every later format keeps it.
 type footer struct {
 	Magic [16]byte

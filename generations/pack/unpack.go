@@ -70,7 +70,7 @@ func (f *File) Retain(ctx context.Context, tree Tree, store *generations.Store) 
 
 // Unpack fills an empty, staged generation, reading and hashing each file once. After an error that is worthless.
 func (f *File) Unpack(ctx context.Context, tree Tree, staged *generations.Lease) error {
-	u := unpacker{Lease: staged, sum: treeSum{sha256.New()}, dirs: map[string]bool{".": true}, relocated: server.SortedSet(tree.Relocated)}
+	u := newUnpacker(tree, staged)
 	err := crashpoint.Around("unpack", func() error { return f.each(ctx, tree.Files, tree.Name+"/files/", u.take) })
 	if err != nil {
 		return err
@@ -139,6 +139,10 @@ type unpacker struct {
 	relocated []string
 	// named counts the bytes of all paths and targets, which stay in memory.
 	named int
+}
+
+func newUnpacker(tree Tree, staged *generations.Lease) *unpacker {
+	return &unpacker{Lease: staged, sum: treeSum{sha256.New()}, dirs: map[string]bool{".": true}, relocated: server.SortedSet(tree.Relocated)}
 }
 
 type link struct{ path, target string }

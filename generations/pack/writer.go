@@ -57,14 +57,19 @@ func (w *Writer) Close(lockFile []byte) (sum string, size int64, err error) {
 	if err := checkLimits(w.trees, int64(max(len(listing), len(lockFile)))); err != nil {
 		return "", 0, err
 	}
+	return w.finish(append(listing, '\n'), lockFile)
+}
+
+func (w *Writer) finish(listing, lockFile []byte) (sum string, size int64, err error) {
 	part, err := w.part(func(archive *partWriter) error {
-		if err := archive.file(indexName, false, append(listing, '\n')); err != nil {
+		if err := archive.file(indexName, false, listing); err != nil {
 			return err
 		}
 		if err := archive.file(lockName, false, lockFile); err != nil {
 			return err
 		}
-		return archive.Close()
+		archive.last = true
+		return nil
 	})
 	if err != nil {
 		return "", 0, err
@@ -83,7 +88,9 @@ func (w *Writer) part(fill func(*partWriter) error) (Part, error) {
 	plain := counter{Writer: w.encoder}
 	archive := partWriter{Writer: tar.NewWriter(&plain)}
 	err := fill(&archive)
-	if err == nil {
+	if err == nil && archive.last {
+		err = archive.Close()
+	} else if err == nil {
 		err = archive.Flush()
 	}
 	if closeErr := w.encoder.Close(); err == nil {
@@ -96,6 +103,8 @@ func (w *Writer) part(fill func(*partWriter) error) (Part, error) {
 type partWriter struct {
 	*tar.Writer
 	entries int
+	// last ends the archive with this part.
+	last bool
 }
 
 func (p *partWriter) begin(header tar.Header, executable bool) error {

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/mcpprep/mcpprep/jobs"
+	"github.com/mcpprep/mcpprep/preparation/goals"
 	"github.com/mcpprep/mcpprep/sources"
 )
 
@@ -47,7 +48,12 @@ func (d *Discover) run(ctx context.Context, j *job) error {
 	}
 	j.Step("discover")
 	finder.Log = j.Log()
-	discovery, err := finder.Discover(ctx, spec)
+	var discovery sources.Discovery
+	if path := goals.PackAt(d.Source); path != "" {
+		discovery, err = discoverPack(ctx, path)
+	} else {
+		discovery, err = finder.Discover(ctx, spec)
+	}
 	if err == nil {
 		j.Output(discovery)
 		j.Result(jobs.Result{Name: d.Source, Outcome: jobs.OutcomePublished, Summary: discovery.Summary()})

@@ -30,6 +30,9 @@ func (p *Prepare) check() (any, error) {
 }
 
 func (p *Prepare) idle(ctx context.Context, j *job) ([]jobs.Result, bool, error) {
+	if p.packFile() != "" {
+		return p.idleFromPack(ctx, j)
+	}
 	offline, request := j.Decider, goals.PrepareRequest(*p)
 	offline.Watch = nil
 	targets, err := offline.Targets(ctx, request)
@@ -58,6 +61,9 @@ func (p *Prepare) idle(ctx context.Context, j *job) ([]jobs.Result, bool, error)
 }
 
 func (p *Prepare) run(ctx context.Context, j *job) error {
+	if p.packFile() != "" {
+		return p.runFromPack(ctx, j)
+	}
 	request := goals.PrepareRequest(*p)
 	targets, err := j.Targets(ctx, request)
 	if err == nil && p.Shared {
@@ -77,6 +83,9 @@ func (p *Prepare) run(ctx context.Context, j *job) error {
 }
 
 func (p *Prepare) pack(ctx context.Context, j *job) (goals.Parcel, fleet.Intent, error) {
+	if p.packFile() != "" {
+		return goals.Parcel{}, fleet.Intent{}, packStaysHere()
+	}
 	parcel, err := j.Pack(ctx, goals.PrepareRequest(*p))
 	return parcel, fleet.Intent{Touches: p.touches(parcel), Alike: true}, err
 }

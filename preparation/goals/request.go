@@ -50,6 +50,8 @@ type PrepareRequest struct {
 	Runtime  string           `json:"runtime,omitempty"`
 	NoProbe  bool             `json:"no_probe,omitempty"`
 	Settings indexes.Settings `json:"settings,omitzero"`
+	// AcceptTools lets a pack's server through whose tools differ from the packed ones.
+	AcceptTools bool `json:"accept_tools,omitempty"`
 	// Shared lets every user start the home's servers, as in a container image.
 	Shared bool `json:"shared,omitempty"`
 	// StepTimeout bounds each install or index step; zero means 30 minutes.
@@ -220,6 +222,7 @@ func (r PrepareRequest) command(target string) server.PrepareCommand {
 	command.Set("--env", r.Env...)
 	command.Set("--with", r.With...)
 	command.Switch("--shared", r.Shared)
+	command.Switch("--accept-tools", r.AcceptTools)
 	command.Switch("--allow-scripts", r.AllowScripts)
 	r.Offer.spell(&command)
 	r.Confine.spell(&command)

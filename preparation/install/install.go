@@ -39,7 +39,7 @@ func (b *Builder) Program(ctx context.Context, entry server.Entry, own, inUse ma
 	}
 	program, err := b.obtainOnFittingRuntime(ctx, step, recipe, previous)
 	if err != nil {
-		return program, b.adviseSync(entry, err)
+		return program, b.adviseSync(entry, b.advisePack(previous, err))
 	}
 	dir := b.Store.Dir(program.Generation)
 	start, err := installations.FindEntry(recipe, program.Runtime, dir, launch.VariableNames(definition))

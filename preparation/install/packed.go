@@ -53,6 +53,14 @@ func (b *Builder) mayShare(record manifest.Installation) bool {
 	return record.Packed == "" || b.packed != nil && b.packed.Digest == record.Packed
 }
 
+// advisePack is for a source's server that came from a pack, and so without its source.
+func (b *Builder) advisePack(previous manifest.Program, err error) error {
+	if record, _ := b.Manifests.Installation(previous.Generation); record.Packed == "" || !fault.HasReason(err, "unknown-artifact") {
+		return err
+	}
+	return fault.From(err).WithHint("It came from a pack, without its source. Prepare that pack again, or the source itself.")
+}
+
 // unpackOrInstall makes a new installation: from the pack if there is one, and else or in its place as ever.
 func (b *Builder) unpackOrInstall(ctx context.Context, step *step.Step, recipe server.Recipe, runtime server.Runtime, replaced string) (string, manifest.Installation, error) {
 	if b.packed != nil {

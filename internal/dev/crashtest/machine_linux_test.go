@@ -29,7 +29,7 @@ const patience = 3 * time.Minute
 
 // machine is a directory with a binary, a user, a project and a home, in which
 // notes has been 1.0.0 and 2.0.0 and is 3.0.0, and has stored a note under each in a format
-// that the earlier ones can't read. The registry and the project's lock file have 4.0.0.
+// that the earlier ones can't read. The registry, a pack and the project's lock file have 4.0.0.
 type machine struct {
 	root string
 	env  []string
@@ -65,6 +65,7 @@ func newMachine(t *testing.T, buildFlags ...string) *machine {
 	}
 	m.succeed(t, "--home ../elsewhere prepare npm:notes -- ${data}")
 	m.succeed(t, "--home ../elsewhere lock")
+	m.succeed(t, "--home ../elsewhere pack --output ../notes.mcppack")
 	must(t, m.awaitQuiet(patience))
 	must(t, os.RemoveAll(m.path("elsewhere")))
 	must(t, exec.Command("cp", "-a", m.path(""), filepath.Join(root, "template")).Run())

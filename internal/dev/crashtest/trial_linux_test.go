@@ -31,6 +31,7 @@ var operations = []operation{
 	{"refresh", "refresh notes", "3.0.0", "3.0.0", true},
 	{"sync", "sync", "3.0.0", "4.0.0", true},
 	{"first-prepare", "prepare npm:notes@4.0.0", "", "4.0.0", true},
+	{"unpack", "prepare ../notes.mcppack", "3.0.0", "4.0.0", true},
 }
 
 // mishap is what befalls an operation: a mode of package crashpoint at a step, or SIGKILL after a delay.

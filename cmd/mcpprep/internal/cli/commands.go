@@ -24,7 +24,7 @@ func allCommands() []*cli.Command {
 		under("Updates", updateCommand(), approveCommand(), trackCommand(), historyCommand(), rollbackCommand(),
 			refreshCommand(), scheduleCommand()),
 		under("Finding servers", searchCommand(), discoverCommand(), importCommand(), artifactCommand()),
-		under("Teams and fleets", lockCommand(), syncCommand(), workerCommand(), hostsCommand()),
+		under("Teams and fleets", lockCommand(), syncCommand(), packCommand(), workerCommand(), hostsCommand()),
 		under("Gateway and remote servers", serveCommand(), runtimeCommand(), loginCommand(), logoutCommand()),
 		under("Upkeep", doctorCommand(), verifyCommand(), infoCommand(), gcCommand(), disconnectCommand(), removeCommand(),
 			completionCommand(), completeCommand(), manualCommand()),

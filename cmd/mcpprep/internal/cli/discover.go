@@ -36,7 +36,7 @@ func (c *call) passLogins() {
 func discoverCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "discover",
-		Usage:     "list the servers in a repository, directory, bundle or registry entry, without running them",
+		Usage:     "list the servers in a repository, directory, bundle, pack or registry entry, without running them",
 		ArgsUsage: "SOURCE",
 		Description: `mcpprep discover https://github.com/modelcontextprotocol/servers
 mcpprep discover 'git@example.com:team/tools.git#v2:servers'
@@ -57,6 +57,10 @@ func discover(c *call, source string) error {
 }
 
 func (c *call) describeDiscovery(discovery mcpprep.Discovery) {
+	if discovery.Digest == "" {
+		c.describePack(discovery)
+		return
+	}
 	if source := discovery.Source; source.Commit != "" {
 		c.say("%s at %s (%s)", source.URL, source.Ref, digest.Short(source.Commit))
 	}

@@ -13,7 +13,7 @@ func prepareCommand() *cli.Command {
 		Name:      "prepare",
 		Usage:     "install servers, prove that they start, and switch to them",
 		ArgsUsage: "NAME|SPEC...|--all [-- ARGS]",
-		Description: `A spec is npm:PACKAGE[@VERSION], pypi:..., go:..., oci:IMAGE, registry:NAME, a URL, a directory or a bundle.
+		Description: `A spec is npm:PACKAGE[@VERSION], pypi:..., go:..., oci:IMAGE, registry:NAME, a URL, a directory, a bundle or a pack.
 
 mcpprep prepare npm:@modelcontextprotocol/server-memory
 mcpprep prepare npm:@modelcontextprotocol/server-filesystem -- ~/notes
@@ -30,6 +30,7 @@ mcpprep prepare npm:@brave/brave-search-mcp-server --env BRAVE_API_KEY --backgro
 			&cli.StringFlag{Name: "runtime", Usage: "use the interpreter at `PATH`, or of a version such as 3.12, now and later"},
 			&cli.Float64Flag{Name: "startup-timeout", Usage: "give the probe `SEC` seconds", DefaultText: "60"},
 			boolFlag("no-probe", "only install; never replaces a probed server"),
+			boolFlag("accept-tools", "accept a pack's servers whose tools differ from the packed ones"),
 			boolFlag("shared", "let every user start this home's servers, as in a container image"),
 			&cli.StringFlag{Name: "select", Usage: "choose the candidate `ID` of a source that has several"},
 			&cli.StringFlag{Name: "registry", Usage: "take packages from `URL`, now and later (current: as the installer is set now); for a registry: spec, the MCP registry"},
@@ -52,7 +53,7 @@ func prepare(c *call) error {
 		Args: c.serverArgs, Env: c.StringSlice("env"), EnvFile: c.String("env-file"), StartupTimeoutSec: c.Float64("startup-timeout"),
 		Bin: c.String("bin"), AllowScripts: c.Bool("allow-scripts"), Before: c.String("before"), With: c.StringSlice("with"),
 		Select: c.String("select"), Registry: c.String("registry"), TokenEnv: c.String("token-env"),
-		Runtime: c.String("runtime"), NoProbe: c.Bool("no-probe"), Shared: c.Bool("shared"),
+		Runtime: c.String("runtime"), NoProbe: c.Bool("no-probe"), Shared: c.Bool("shared"), AcceptTools: c.Bool("accept-tools"),
 		Offer: c.offer(), Confine: c.confinement(), Settings: settings, StepTimeout: c.Duration("step-timeout"),
 	}))
 }
