@@ -104,8 +104,8 @@ func (m *Manager) ServeQueue(ctx context.Context, options WorkerOptions) error {
 		return err
 	}
 	defer queue.Close()
-	return queue.Serve(ctx, m.service.Member(fleet.Member{
+	return m.service.ServeQueue(ctx, queue, fleet.Member{
 		Name: options.Name, Pools: options.Pools, Version: Version(), Concurrency: cmp.Or(options.Concurrency, m.service.Home.Slots),
 		Drain: options.Drain, Cron: options.Cron, Log: cmp.Or(options.Log, slog.Default()),
-	}))
+	})
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
 
 	"github.com/mcpprep/mcpprep/internal/launch"
 	"github.com/mcpprep/mcpprep/jobs"
@@ -14,34 +15,42 @@ import (
 	"github.com/mcpprep/mcpprep/worker/fleet"
 )
 
-// Member fills in how this home does a fleet's work.
-func (s Service) Member(member fleet.Member) fleet.Member {
-	member.Handlers, member.Idle, member.Pin, member.Chore = handlers(s.host), s.idleHere, s.pinForFollowers, s.refreshOnSchedule
-	return member
+// host is a home that does a fleet's work.
+type host struct {
+	Service
+	queue *fleet.Queue
+	log   *slog.Logger
 }
 
-// host does a job that came from another home, with what came along.
-func (s Service) host(ctx context.Context, given order, run *worker.Run) error {
-	if err := given.Parcel.Unpack(s.Store); err != nil {
+// ServeQueue does a queue's jobs in this home, until ctx ends.
+func (s Service) ServeQueue(ctx context.Context, queue *fleet.Queue, member fleet.Member) error {
+	h := host{s, queue, member.Log}
+	member.Handlers, member.Idle, member.Pin, member.Chore = handlers(h.run), h.idle, h.pinForFollowers, s.refreshOnSchedule
+	return queue.Serve(ctx, member)
+}
+
+// run does a job that came from another home, with what came along.
+func (h host) run(ctx context.Context, given order, run *worker.Run) error {
+	if err := given.Parcel.Unpack(h.Store); err != nil {
 		return err
 	}
-	j, err := s.guestJob(run.Project, given, run)
+	j, err := h.guestJob(run.Project, given, run)
 	if err != nil {
 		return err
 	}
 	return given.Request.run(ctx, j)
 }
 
-// idleHere answers a prepare that has nothing to do as cheaply as a local one.
-func (s Service) idleHere(ctx context.Context, request jobs.Request) ([]jobs.Result, bool) {
+// idle answers a prepare that has nothing to do as cheaply as a local one.
+func (h host) idle(ctx context.Context, request jobs.Request) ([]jobs.Result, bool) {
 	if request.Kind != new(Prepare).Kind() {
 		return nil, false
 	}
 	given, err := readOrder(request.Kind, request.Payload)
-	if err != nil || len(given.Parcel.Pins) > 0 || given.Parcel.Unpack(s.Store) != nil {
+	if err != nil || len(given.Parcel.Pins) > 0 || given.Parcel.Unpack(h.Store) != nil {
 		return nil, false
 	}
-	j, err := s.guestJob(request.Project, given, nil)
+	j, err := h.guestJob(request.Project, given, nil)
 	if err != nil {
 		return nil, false
 	}
@@ -49,29 +58,31 @@ func (s Service) idleHere(ctx context.Context, request jobs.Request) ([]jobs.Res
 	return results, isIdle
 }
 
-// heldEngine keeps a fleet's job with this host from the last check before a commit until the commit is made.
-type heldEngine struct {
+// guestEngine is the engine, with what a fleet's job needs around it.
+type guestEngine struct {
 	preparation.Engine
-	run *worker.Run
+	job *job
 }
 
-func (e heldEngine) Reach(ctx context.Context, goal preparation.Goal, observer step.Observer) jobs.Result {
-	if e.run == nil {
+// Reach keeps the job with this host from the last check before a commit until the commit is made.
+func (e guestEngine) Reach(ctx context.Context, goal preparation.Goal, observer step.Observer) jobs.Result {
+	if e.job.queue == nil {
 		return e.Engine.Reach(ctx, goal, observer)
 	}
+	defer e.offerTree(ctx, &goal)()
 	release := func() {}
 	defer func() { release() }()
 	return e.Engine.Reach(ctx, goal, asking{observer, func() error {
 		defer release() // an earlier hold, once the new one stands
-		release = e.run.Hold()
+		release = e.job.Hold()
 		return nil
 	}})
 }
 
-func (s Service) guestJob(dir string, given order, run *worker.Run) (*job, error) {
-	project, err := s.FindProject(launch.Project{Dir: dir, None: dir == ""})
-	j := s.newJob(preparation.Place{Project: project, Named: given.ProjectNamed}, given, run)
-	j.sender = "a fleet's job"
+func (h host) guestJob(dir string, given order, run *worker.Run) (*job, error) {
+	project, err := h.FindProject(launch.Project{Dir: dir, None: dir == ""})
+	j := h.newJob(preparation.Place{Project: project, Named: given.ProjectNamed}, given, run)
+	j.sender, j.queue, j.trees = "a fleet's job", h.queue, given.Trees
 	return j, err
 }
 
@@ -81,17 +92,20 @@ type leader interface {
 }
 
 // pinForFollowers returns the payload that gets a pool's other hosts to where a job has left this one.
-func (s Service) pinForFollowers(ctx context.Context, request jobs.Request, done jobs.Job) (json.RawMessage, error) {
+func (h host) pinForFollowers(ctx context.Context, request jobs.Request, done jobs.Job) (json.RawMessage, error) {
 	given, err := readOrder(request.Kind, request.Payload)
 	if err != nil {
 		return nil, err
 	}
-	j, err := s.guestJob(request.Project, given, nil)
+	j, err := h.guestJob(request.Project, given, nil)
 	if kind, leads := given.Request.(leader); leads && err == nil {
 		err = kind.lead(ctx, j, done, &given)
 	}
 	if err != nil {
 		return nil, err
+	}
+	if installs(given.Request) {
+		given.Trees = h.sendTrees(ctx, j, done)
 	}
 	return json.Marshal(given)
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/mcpprep/mcpprep/preparation"
 	"github.com/mcpprep/mcpprep/preparation/goals"
 	"github.com/mcpprep/mcpprep/worker"
+	"github.com/mcpprep/mcpprep/worker/fleet"
 )
 
 // Kind is a request that can become a job. Its JSON is what the job's worker is given.
@@ -49,6 +50,8 @@ type order struct {
 	ProjectNamed bool `json:"project_named,omitempty"`
 	// Parcel is for a job that runs on another host.
 	Parcel goals.Parcel `json:"parcel,omitzero"`
+	// Trees is for a rollout's followers. Releases that don't know it pass it over.
+	Trees trees `json:"trees,omitempty"`
 	// Names are for listings, until the job has results.
 	Names []string `json:"names,omitempty"`
 	// BackTo turns a rollback into one to this host's own revision with that version.
@@ -67,6 +70,9 @@ type job struct {
 	goals.Decider
 	*worker.Run
 	backTo string
+	// queue is nil unless the job came from a fleet.
+	queue *fleet.Queue
+	trees trees
 	// sender is set for a job that came from another home.
 	sender string
 }
@@ -100,7 +106,9 @@ func handlers(work func(context.Context, order, *worker.Run) error) map[string]w
 	return table
 }
 
-func (j *job) engine() heldEngine { return heldEngine{preparation.Engine{Launcher: j.Launcher}, j.Run} }
+func (j *job) engine() guestEngine {
+	return guestEngine{preparation.Engine{Launcher: j.Launcher, Sender: j.sender}, j}
+}
 
 // reach takes a goal to the engine, unless deciding it ended with err. name is for a goal that has none yet.
 func (j *job) reach(ctx context.Context, name string, goal preparation.Goal, err error) jobs.Result {

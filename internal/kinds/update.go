@@ -139,6 +139,10 @@ func (u *Update) pack(context.Context, *job) (goals.Parcel, fleet.Intent, error)
 	return goals.Parcel{}, fleet.Intent{Touches: u.Names, Alike: !u.Check}, nil
 }
 
-func (*Update) lead(ctx context.Context, j *job, done jobs.Job, given *order) error {
-	return pinVersions(ctx, j, done, given)
+func (u *Update) lead(ctx context.Context, j *job, done jobs.Job, given *order) error {
+	err := pinVersions(ctx, j, done, given)
+	if !u.Check {
+		given.Parcel.Looks = j.Looks(ctx, given.Parcel, done.CreatedAt)
+	}
+	return err
 }

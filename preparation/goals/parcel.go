@@ -2,17 +2,22 @@ package goals
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"maps"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/mcpprep/mcpprep/generations"
+	"github.com/mcpprep/mcpprep/installations"
 	"github.com/mcpprep/mcpprep/internal/base/fault"
+	"github.com/mcpprep/mcpprep/internal/catalog"
 	"github.com/mcpprep/mcpprep/internal/server"
 	"github.com/mcpprep/mcpprep/preparation"
 	"github.com/mcpprep/mcpprep/preparation/step"
 	"github.com/mcpprep/mcpprep/sources"
+	"github.com/mcpprep/mcpprep/sources/releases"
 )
 
 // maxCarried is the largest artifact that travels with a request.
@@ -26,6 +31,15 @@ type Parcel struct {
 	Pins map[string]Pin `json:"pins,omitempty"`
 	// Artifacts holds the locks and sources that these name, by digest.
 	Artifacts map[string][]byte `json:"artifacts,omitempty"`
+	// Looks holds, by name, what the registry said where an update ran first.
+	Looks map[string]Look `json:"looks,omitempty"`
+}
+
+// Look is a registry's answer for a pinned package, within a range.
+type Look struct {
+	Range      string          `json:"range,omitempty"`
+	Newest     catalog.Release `json:"newest"`
+	OutOfRange string          `json:"out_of_range,omitempty"`
 }
 
 // Pin is an exact recipe and the dependency lock that it was installed with.
@@ -84,6 +98,32 @@ func (d Decider) Repack(ctx context.Context, parcel Parcel, versions map[string]
 		}
 	}
 	return parcel, nil
+}
+
+// Looks returns what this home has learnt, since then, of the releases of a parcel's pins.
+func (d Decider) Looks(ctx context.Context, parcel Parcel, since time.Time) map[string]Look {
+	looks := map[string]Look{}
+	for name, pin := range parcel.Pins {
+		entry, _ := d.Catalog.Lookup(ctx, d.In.Project, name)
+		tracked, err := d.Catalog.Tracked(ctx, entry.Scope, name)
+		if noted := tracked.Tracking; err == nil && !noted.CheckedAt.Before(since.Truncate(time.Second)) {
+			newest := cmp.Or(noted.Newer, &catalog.Release{Version: pin.Recipe.Version})
+			looks[name] = Look{Range: releases.Range(tracked), Newest: *newest, OutOfRange: noted.OutOfRange}
+		}
+	}
+	return looks
+}
+
+// recall answers in the registry's place, if the first host asked it the same.
+func (p Parcel) recall(tracked catalog.Tracked, query server.Recipe) (installations.Release, bool) {
+	look, found := p.Looks[tracked.Name]
+	if pin := p.Pins[tracked.Name]; !found || look.Range != releases.Range(tracked) || !tracked.Definition.HasPackageOf(&pin.Recipe) {
+		return installations.Release{}, false
+	}
+	if query.Version == "" && look.OutOfRange != "" {
+		return installations.Release{Version: look.OutOfRange}, true
+	}
+	return installations.Release{Version: look.Newest.Version, Published: look.Newest.Published}, true
 }
 
 func (d Decider) pinInto(ctx context.Context, parcel Parcel, entry server.Entry) error {

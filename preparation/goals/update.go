@@ -53,7 +53,7 @@ func (d Decider) Update(ctx context.Context, request UpdateRequest, tracked cata
 	if everyServer && tracked.Tracking.Mode == catalog.Off {
 		return nil, d.unchanged(ctx, tracked, "tracking is off")
 	}
-	checker := d.checker(request, tracked.Entry)
+	checker := d.checker(request, tracked)
 	var warnings []string
 	checker.Withheld = func(version string) {
 		warnings = []string{version + " is published, but is too recent for before or min-release-age in npm's settings"}
@@ -99,8 +99,12 @@ func (d Decider) Update(ctx context.Context, request UpdateRequest, tracked cata
 	return &goal, jobs.Result{}
 }
 
-func (d Decider) checker(request UpdateRequest, entry server.Entry) releases.Checker {
+func (d Decider) checker(request UpdateRequest, tracked catalog.Tracked) releases.Checker {
+	entry := tracked.Entry
 	lookup := func(ctx context.Context, recipe server.Recipe) (installations.Release, error) {
+		if release, known := d.Parcel.recall(tracked, recipe); known {
+			return release, nil
+		}
 		registry, err := d.RegistryOf(ctx, entry)
 		if err != nil {
 			return installations.Release{}, err
