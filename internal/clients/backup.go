@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 	"time"
 
@@ -13,6 +14,9 @@ import (
 
 // backupSuffix names the copy of a file as it was before the last edit.
 const backupSuffix = ".mcpprep-backup"
+
+// earlierSuffix follows it in the name of one that was moved out of a project.
+const earlierSuffix = ".earlier"
 
 // backupsDir holds the backups that can't lie beside their files. It is not in
 // the home, which holds no secrets and may be shared.
@@ -38,6 +42,25 @@ func (f File) mayBeCommitted() bool {
 		}
 	}
 	return true
+}
+
+// backUpBefore keeps no backup if the edit moves entries to the gateway, and deletes the earlier ones. The
+// copy among the home's secrets serves instead, which is then the one place to delete a value from.
+func (c *config) backUpBefore(rec *record) (err error) {
+	if !slices.ContainsFunc(rec.Moves, func(m move) bool { return m.content != nil }) {
+		return c.backUp(c.saved)
+	}
+	backups := []string{c.Path + backupSuffix}
+	if dir := backupsDir(); dir != "" {
+		away := filepath.Join(dir, c.Path+backupSuffix)
+		backups = append(backups, away, away+earlierSuffix)
+	}
+	for _, path := range backups {
+		if exists(path) {
+			err = errors.Join(err, os.Remove(path))
+		}
+	}
+	return err
 }
 
 func (f File) backUp(content []byte) error {
@@ -113,7 +136,7 @@ func (f File) moveBackupsOut() error {
 		}
 		content, err := readFile(path)
 		if err == nil {
-			err = keepAway(path+".earlier", content)
+			err = keepAway(path+earlierSuffix, content)
 		}
 		if err == nil {
 			err = os.Remove(path)

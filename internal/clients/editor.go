@@ -112,7 +112,7 @@ func commit(c *config, rec *record, content []byte) error {
 		if rec.Created && len(content) == 0 {
 			content, rec.Created = nil, false
 		}
-		if err := c.replaceFile(content); err != nil {
+		if err := c.replaceFile(content, rec); err != nil {
 			return err
 		}
 		return rec.save()
@@ -121,7 +121,7 @@ func commit(c *config, rec *record, content []byte) error {
 	if err := rec.save(); err != nil {
 		return err
 	}
-	return c.replaceFile(content)
+	return c.replaceFile(content, rec)
 }
 
 // launcherFor names mcpprep in full in a user's file, since desktop clients have
@@ -145,7 +145,7 @@ func (ed Editor) owns(l launcher) bool {
 }
 
 // replaceFile puts content in place of what was read, or removes the file if content is nil.
-func (c *config) replaceFile(content []byte) error {
+func (c *config) replaceFile(content []byte, rec *record) error {
 	target := followLinks(c.Path)
 	if info, err := os.Stat(target); err == nil {
 		// A rename would get round the file's own permissions.
@@ -153,7 +153,7 @@ func (c *config) replaceFile(content []byte) error {
 			return fault.New(fault.Failed, "read-only-config", "%s is read-only", target).
 				WithHint("Make it writable, or see the change with --dry-run and make it wherever the file is generated.")
 		}
-		if err := c.backUp(c.saved); err != nil {
+		if err := c.backUpBefore(rec); err != nil {
 			return err
 		}
 	}
