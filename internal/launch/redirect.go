@@ -29,6 +29,8 @@ type Change struct {
 	// Registry is where its packages come from. NamesRegistry means that the change chose it.
 	Registry      server.Registry
 	NamesRegistry bool
+	// Own holds the env_file and env_from that the person here has added to a lock file's server.
+	Own server.Definition
 }
 
 // Withheld is the cause of a secret-withheld error.
@@ -51,7 +53,8 @@ func (l Launcher) GuardSecrets(ctx context.Context, change Change) error {
 	}
 	record, err := l.Kept(wanted)
 	adopted := l.adoptedSecrets(change)
-	if err != nil || len(record.Secrets)+len(adopted) == 0 {
+	others := append(change.ownSources(), adopted...)
+	if err != nil || len(record.Secrets)+len(others) == 0 {
 		return err
 	}
 	course, place := courseOf(wanted, wanted.Scope), placeOf(wanted, change.Registry)
@@ -86,7 +89,7 @@ func (l Launcher) GuardSecrets(ctx context.Context, change Change) error {
 	if wanted.Scope != "" && wanted.Definition.EnvClient != nil && len(adopted) > 0 { // A project's copy borrows the user's entry.
 		history = append(history, l.historyOfPackage(ctx, "", wanted)...)
 	}
-	for _, variable := range adopted {
+	for _, variable := range others {
 		if _, isStored := record.Secrets[variable]; !isStored {
 			judge(variable, secrets.Secret{Registries: l.registriesOf(ctx, history...)}, history)
 		}
@@ -97,6 +100,20 @@ func (l Launcher) GuardSecrets(ctx context.Context, change Change) error {
 	return fault.New(fault.Conflict, "secret-withheld", "%s is not given %w, which %s could send elsewhere", wanted.Name, withheld, cmp.Or(change.Sender, "another registry's package")).
 		WithHint("  %s\nIf that is as you mean it, run: %s", strings.Join(server.SortedSet(lines), "\n  "),
 			secretCommand(Plan{Entry: wanted, Project: change.Project}, "allow", withheld.ChangeID))
+}
+
+// ownSources names those of Own that the wanted definition goes on reading.
+func (c Change) ownSources() (names []string) {
+	wanted := c.Wanted.Definition
+	for _, name := range slices.Sorted(maps.Keys(c.Own.EnvFrom)) {
+		if slices.Equal(c.Own.EnvFrom[name], wanted.EnvFrom[name]) {
+			names = append(names, name)
+		}
+	}
+	if c.Own.EnvFile != "" && c.Own.EnvFile == wanted.EnvFile {
+		names = append(names, "the values in "+wanted.EnvFile)
+	}
+	return names
 }
 
 // adoptedSecrets names those that an entry moved to the gateway holds or, for a change that was sent, a client's private file.
