@@ -25,6 +25,10 @@ type Policy struct {
 	// Read may be read and run, and Write changed too. Both are absolute. A missing path grants nothing.
 	Read  []string `json:"read,omitempty"`
 	Write []string `json:"write,omitempty"`
+	// Frozen directories can't be changed, nor can entries be made in those above them. With Files, only the grants count.
+	Frozen []string `json:"frozen,omitempty"`
+	// Instead shows, at the path of each key, the directory that is its value. Only Shield knows whether that works here, and only Wrap applies it.
+	Instead map[string]string `json:"instead,omitempty"`
 	// NoNetwork refuses every socket but unix and netlink ones, loopback's too.
 	NoNetwork bool `json:"no_network,omitempty"`
 	// NoSockets refuses unix sockets, by which a session's bus or a container engine would run commands outside.
@@ -34,7 +38,11 @@ type Policy struct {
 }
 
 // IsZero reports whether the policy denies nothing.
-func (p Policy) IsZero() bool { return !p.Files && !p.NoNetwork && !p.NoSockets }
+func (p Policy) IsZero() bool {
+	return !p.holdsFiles() && len(p.Instead) == 0 && !p.NoNetwork && !p.NoSockets
+}
+
+func (p Policy) holdsFiles() bool { return p.Files || len(p.Frozen) > 0 }
 
 // Wrap returns a command that runs the given one under the policy, or not at all.
 // It starts as this program, which then becomes the child.
@@ -56,17 +64,18 @@ func (p Policy) Wrap(command process.Command) (process.Command, error) {
 }
 
 // Taking over in init works in any program that links this package.
-func init() {
-	if len(os.Args) > 3 && os.Args[1] == marker {
-		fmt.Fprintf(os.Stderr, "mcpprep: starting %s confined: %v\n", os.Args[3], become(os.Args[2], os.Args[3:]))
-		syscall.Exit(cannotRun)
-	}
-}
+func init() { takeOver(marker, Policy.Exec) }
 
-func become(encoded string, argv []string) error {
-	var policy Policy
-	if err := json.Unmarshal([]byte(encoded), &policy); err != nil {
-		return err
+// takeOver makes this process the child, if it was started with the marker.
+func takeOver(marker string, become func(p Policy, argv, env []string) error) {
+	if len(os.Args) < 4 || os.Args[1] != marker {
+		return
 	}
-	return policy.Exec(argv, os.Environ())
+	var policy Policy
+	err := json.Unmarshal([]byte(os.Args[2]), &policy)
+	if err == nil {
+		err = become(policy, os.Args[3:], os.Environ())
+	}
+	fmt.Fprintf(os.Stderr, "mcpprep: starting %s confined: %v\n", os.Args[3], err)
+	syscall.Exit(cannotRun)
 }

@@ -15,7 +15,7 @@ func (p Policy) Check() error {
 	if p.IsZero() {
 		return nil
 	}
-	if p.Files {
+	if p.holdsFiles() {
 		if _, err := p.abi(); err != nil {
 			return err
 		}
@@ -25,6 +25,9 @@ func (p Policy) Check() error {
 
 // Exec replaces this process with a program under the policy. It returns only an error, and the goroutine stays limited.
 func (p Policy) Exec(argv, env []string) error {
+	if len(p.Instead) > 0 {
+		return p.standIn(argv, env)
+	}
 	if !p.IsZero() {
 		runtime.LockOSThread() // exec keeps the limits of the thread that calls it
 		if err := p.restrictThread(); err != nil {
@@ -55,10 +58,12 @@ func (p Policy) restrictThread() error {
 	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
 		return err
 	}
-	if p.Files {
+	if p.holdsFiles() {
 		if err := p.restrictFiles(); err != nil {
 			return err
 		}
+	}
+	if p.Files {
 		if err := dropCapabilities(); err != nil {
 			return err
 		}

@@ -20,6 +20,12 @@ func TestMain(m *testing.M) {
 		}
 		return
 	}
+	if len(os.Args) == 3 && os.Args[1] == "truncate" {
+		if os.Truncate(os.Args[2], 0) != nil {
+			os.Exit(1)
+		}
+		return
+	}
 	m.Run()
 }
 
@@ -75,5 +81,21 @@ func TestAHomeInTheSystemIsLeftOut(t *testing.T) {
 	read := System("/usr/share").Read
 	if !slices.Contains(read, "/usr/bin") || slices.ContainsFunc(read, func(dir string) bool { return Covers(dir, "/usr/share/doc") }) {
 		t.Errorf("it reads %v", read)
+	}
+}
+
+func TestAFrozenDirectoryCanOnlyBeRead(t *testing.T) {
+	const script = `try() { if (eval "$2") >/dev/null 2>&1; then printf '%s ' "$1"; fi; }
+		try read 'cat data/file'; try beside 'echo >other/file'; try write 'echo >>link/file'; try make 'mkdir data/new'
+		try empty '"$0" truncate data/file'; try delete 'rm data/file'; try move 'mv data moved'`
+	self, _ := os.Executable()
+	for _, abi := range []int{1, 0} {
+		dir := t.TempDir()
+		policy := Policy{Frozen: []string{dir + "/link"}, MaxABI: abi}
+		command, err := policy.Wrap(process.Command{Path: "sh", Args: []string{"-c", script, self}, Env: os.Environ(), Dir: dir})
+		err = errors.Join(err, os.Mkdir(dir+"/data", 0o700), os.Mkdir(dir+"/other", 0o700), os.Symlink("data", dir+"/link"), os.WriteFile(dir+"/data/file", nil, 0o600))
+		if got, runErr := process.Output(t.Context(), command, 1000); err != nil || string(got) != "read beside " {
+			t.Errorf("at ABI %d it could: %s (%v, %v)", abi, got, err, runErr)
+		}
 	}
 }

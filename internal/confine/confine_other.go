@@ -13,6 +13,8 @@ import (
 
 const sandboxExec = "/usr/bin/sandbox-exec"
 
+func canMount() bool { return false }
+
 // Check says why this system can't enforce the policy, if it can't.
 func (p Policy) Check() error {
 	if p.IsZero() {

@@ -36,6 +36,9 @@ func (p Policy) restrictFiles() error {
 	versions := []landlock.Config{landlock.V1, landlock.V2, landlock.V3, landlock.V4, landlock.V5, landlock.V6, landlock.V7, landlock.V8, landlock.V9}
 	known := versions[min(abi, len(versions))-1]
 	config := landlock.Config{HandledAccessFS: known.HandledAccessFS, Scoped: known.Scoped}
+	if !p.Files {
+		p.Read, p.Write, config.Scoped = []string{"/"}, around("/", allWithoutLinks(p.Frozen)), 0
+	}
 	rules := append(allow(p.Read, readRights), allow(p.Write, writeRights&config.HandledAccessFS)...)
 	ruleset, flags, err := config.NewRulesetFD(rules...)
 	if err != nil {

@@ -36,22 +36,23 @@ const seatbeltOnline = `(allow network-outbound (literal "/private/var/run/mDNSR
 // Paths are parameters, so that no name can be read as a rule. Of two rules that match, the later wins.
 func (p Policy) SeatbeltArgs() (args []string) {
 	var profile strings.Builder
-	allow := func(operations, prefix string, paths []string) {
+	rule := func(operations, prefix string, paths []string) {
 		for i, path := range paths {
 			if target, err := filepath.EvalSymlinks(path); err == nil {
 				path = target // Seatbelt sees /tmp as /private/tmp.
 			}
 			args = append(args, "-D", fmt.Sprintf("%s%d=%s", prefix, i, path))
-			fmt.Fprintf(&profile, "(allow %s (subpath (param \"%s%d\")))\n", operations, prefix, i)
+			fmt.Fprintf(&profile, "(%s (subpath (param \"%s%d\")))\n", operations, prefix, i)
 		}
 	}
 	profile.WriteString("(version 1)\n")
 	if p.Files {
 		profile.WriteString(seatbeltBase)
-		allow("file-read* file-map-executable process-exec", "READ", p.Read)
-		allow("file-read* file-map-executable process-exec file-write*", "WRITE", p.Write)
+		rule("allow file-read* file-map-executable process-exec", "READ", p.Read)
+		rule("allow file-read* file-map-executable process-exec file-write*", "WRITE", p.Write)
 	} else {
 		profile.WriteString("(allow default)\n")
+		rule("deny file-write*", "FROZEN", p.Frozen)
 	}
 	if p.NoSockets {
 		profile.WriteString("(deny network-bind (local unix-socket))\n(deny network-outbound (remote unix-socket))\n")

@@ -16,7 +16,7 @@ func TestSeatbeltProfiles(t *testing.T) {
 		"confined":     {Files: true, Read: read, Write: write, NoSockets: true},
 		"no-network":   {Files: true, Read: read, Write: write, NoSockets: true, NoNetwork: true},
 		"with-sockets": {Files: true, Read: read, Write: write},
-		"data-trial":   {NoNetwork: true},
+		"data-trial":   {NoNetwork: true, Frozen: write},
 	} {
 		args, file := policy.SeatbeltArgs(), filepath.Join("testdata", name+".sb")
 		got := args[len(args)-1]

@@ -54,6 +54,10 @@ func (p Policy) filterCalls() error {
 	if p.Files {
 		rules = append(rules, noSession()...)
 	}
+	// Until its third version, Landlock would let a frozen file be emptied by its name.
+	if abi, _ := p.abi(); len(p.Frozen) > 0 && abi < 3 {
+		rules = append(rules, load(callNumber), jump(unix.BPF_JEQ, unix.SYS_TRUNCATE, 0, 1), refuse(unix.EACCES))
+	}
 	rules = append(rules, answer(unix.SECCOMP_RET_ALLOW))
 	program := unix.SockFprog{Len: uint16(len(rules)), Filter: &rules[0]}
 	if _, _, errno := unix.Syscall(unix.SYS_PRCTL, unix.PR_SET_SECCOMP, unix.SECCOMP_MODE_FILTER, uintptr(unsafe.Pointer(&program))); errno != 0 {

@@ -20,10 +20,7 @@ var systemPaths = []string{
 // private names directories to leave out should they lie in the system's, as a home in /opt does.
 func System(private ...string) Policy {
 	policy := Policy{Files: true, Write: []string{os.DevNull}, NoSockets: true}
-	private = slices.Clone(private)
-	for i, path := range private {
-		private[i] = withoutLinks(path)
-	}
+	private = allWithoutLinks(private)
 	for _, path := range systemPaths {
 		// A rule for a link is one for its target, and /opt is a link on some systems.
 		if target := withoutLinks(path); holdsAny(target, private) {
