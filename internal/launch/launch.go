@@ -198,6 +198,9 @@ func (l *Launch) shareLocks() (err error) {
 	if l.running != nil {
 		err = errors.Join(err, filelock.KeepAcrossExec(l.running))
 	}
+	if l.temporary != nil {
+		err = errors.Join(err, l.temporary.KeepAcrossExec())
+	}
 	if l.index != nil {
 		err = errors.Join(err, l.index.KeepAcrossExec())
 	}
@@ -209,7 +212,7 @@ func (l *Launch) cannotStart(err error) error {
 		WithHint("Find out why with: mcpprep prepare %s", l.name)
 }
 
-// Close releases the leases and the working copy, and removes a scratch ${data}.
+// Close releases the leases and the working copy, and removes a scratch ${data} and TMPDIR.
 func (l *Launch) Close() {
 	l.scratch.Remove()
 	l.temporary.Remove()

@@ -3,15 +3,12 @@ package launch
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
-	"github.com/mcpprep/mcpprep/internal/base/digest"
 	"github.com/mcpprep/mcpprep/internal/base/fault"
 	"github.com/mcpprep/mcpprep/internal/base/process"
 	"github.com/mcpprep/mcpprep/internal/base/scratch"
@@ -93,10 +90,7 @@ func (l Launcher) setCommand(launch *Launch, plan Plan, places places, options O
 		if err := enforceable(plan.Entry.Name, launch.policy); err != nil {
 			return err
 		}
-		temporary, err := launch.takeTemporary(places.data, options.Scratch)
-		if err != nil {
-			return err
-		}
+		temporary := launch.takeTemporary(places.data)
 		launch.policy.Write = append(launch.policy.Write, temporary)
 		for _, own := range [][2]string{{"HOME", g.furnishHome()}, {"TMPDIR", temporary}, {"TMP", temporary}, {"TEMP", temporary}} {
 			if _, isSetting := plan.Entry.Definition.Env[own[0]]; !isSetting {
@@ -139,6 +133,7 @@ func (l Launcher) policyOf(plan Plan, g *grants, options Options) confine.Policy
 	if g.places.index != "" {
 		policy.Write = append(policy.Write, g.places.index)
 	}
+	policy.Instead = imposed.Instead
 	policy.NoNetwork, policy.NoSockets, policy.MaxABI = imposed.NoNetwork || !asked.HasNetwork(), imposed.Files || !asked.Sockets, imposed.MaxABI
 	return policy
 }
@@ -170,24 +165,16 @@ func linkAt(root *os.Root, name, target string) {
 }
 
 // takeTemporary returns the server's TMPDIR. It is short, since a socket's whole path has 107 bytes.
-// A real start's is the same each time, as nothing of ours is left to remove it after --exec.
-func (l *Launch) takeTemporary(data string, isScratch bool) (dir string, err error) {
+// After --exec nothing of ours is left to remove it, so it goes as a killed command's does.
+func (l *Launch) takeTemporary(data string) (dir string) {
 	parent := os.TempDir()
 	if len(parent) > 24 {
 		parent = "/tmp"
 	}
-	if isScratch {
-		if l.temporary, err = scratch.In(parent, "t"); err != nil {
-			return "", err
-		}
-		return l.temporary.Path, nil
+	if l.temporary, _ = scratch.In(parent, "t"); l.temporary == nil {
+		return data // on a full disk it may still have something to offer
 	}
-	dir = filepath.Join(parent, fmt.Sprintf("mcpprep-%d-%s", os.Geteuid(), digest.Short(digest.Bytes([]byte(data)))))
-	_ = os.Mkdir(dir, 0o700)
-	if info, err := os.Lstat(dir); err == nil && info.IsDir() && int(info.Sys().(*syscall.Stat_t).Uid) == os.Geteuid() {
-		return dir, nil
-	}
-	return data, nil // someone has taken the name, or nothing can be written there
+	return l.temporary.Path
 }
 
 // LeftBehind returns what looks like a server's own files in the user's home, and is not granted to it.

@@ -46,6 +46,7 @@ func (l Launcher) Run(ctx context.Context, plan Plan, args []string, exec bool) 
 	}
 	debug.SetGCPercent(relayGCPercent)
 	err = relay.Run(context.WithoutCancel(ctx), l.relayConfig(plan, launch))
+	launch.temporary.Remove() // an exit runs nothing that was deferred
 	if err == nil {
 		os.Exit(0)
 	}

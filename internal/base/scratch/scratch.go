@@ -57,6 +57,9 @@ func (d *Dir) Remove() {
 	}
 }
 
+// KeepAcrossExec makes the directory last as long as the programs that this process starts or becomes.
+func (d *Dir) KeepAcrossExec() error { return filelock.KeepAcrossExec(d.lock) }
+
 // Abandoned returns this user's scratch directories in parent whose makers have died.
 func Abandoned(parent string) (paths []string) {
 	entries, _ := os.ReadDir(parent)
