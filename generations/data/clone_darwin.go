@@ -10,3 +10,6 @@ import (
 func clone(source *os.File, to string) bool {
 	return unix.Fclonefileat(int(source.Fd()), unix.AT_FDCWD, to, 0) == nil
 }
+
+// startWriting has no call there, and a clone leaves little to write.
+func startWriting(*os.File) {}

@@ -173,3 +173,26 @@ func TestARunningServerKeepsItsData(t *testing.T) {
 		t.Error("a server started on vacated data")
 	}
 }
+
+func TestACopyMadeAheadIsTakenUpOrDropped(t *testing.T) {
+	place := At(filepath.Join(t.TempDir(), "data", "notes"))
+	must(t, write(place.Dir()+"/still", "here"), write(place.Dir()+"/changed", "before"))
+	if !hasRoomToSpare(place.root) {
+		t.Skip("the disk is too full to copy ahead")
+	}
+	place.CopyAhead(t.Context())()
+	if exists(place.Lent()) {
+		t.Error("a copy that nobody wanted is left")
+	}
+	defer place.CopyAhead(t.Context())()
+	held, err := place.Hold(t.Context())
+	must(t, err)
+	defer held.Close()
+	early, err := os.Stat(place.Lent() + "/still")
+	must(t, err, write(place.Dir()+"/changed", "afterwards"))
+	snapshot, _ := keep(t, held)
+	kept, _ := os.Stat(snapshot + "/still")
+	if got := contents(t, snapshot); !os.SameFile(early, kept) || !maps.Equal(got, contents(t, place.Dir())) {
+		t.Errorf("the snapshot was copied again, or is not of today's data: %v", got)
+	}
+}

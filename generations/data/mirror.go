@@ -26,6 +26,8 @@ const (
 	// passes bounds how often a copy catches up with a server that goes on writing.
 	passes      = 4
 	filesAtOnce = 4
+	// stretch is how much of a file is copied before the disk is told to start on it.
+	stretch = 8 << 20
 	// tick is longer than a step of the clock that stamps files.
 	tick = 20 * time.Millisecond
 	// maxOmissions bounds how many are named.
@@ -68,7 +70,7 @@ func mirror(ctx context.Context, source, target string, links links) ([]string, 
 }
 
 func measure(root string) error {
-	var size extent
+	var size Extent
 	return filepath.WalkDir(root, func(_ string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return unlessGone(err)
@@ -77,13 +79,15 @@ func measure(root string) error {
 		if err != nil {
 			return unlessGone(err)
 		}
-		return size.add(info)
+		return size.Add(info)
 	})
 }
 
-type extent struct{ bytes, files int64 }
+// Extent counts files against the limit.
+type Extent struct{ bytes, files int64 }
 
-func (e *extent) add(info fs.FileInfo) error {
+// Add gives ErrTooLarge once they are past it.
+func (e *Extent) Add(info fs.FileInfo) error {
 	if e.files++; info.Mode().IsRegular() {
 		e.bytes += info.Size()
 	}
@@ -108,7 +112,7 @@ type pass struct {
 	last           bool
 
 	copies  *errgroup.Group
-	size    extent
+	size    Extent
 	changed bool
 	omitted []string
 	// done marks the parts of databases, which the last pass takes whole.
@@ -180,7 +184,7 @@ func (p *pass) entry(ctx context.Context, path string) error {
 	if err != nil {
 		return cmp.Or(unlessGone(err), p.remove(path))
 	}
-	if err := cmp.Or(ctx.Err(), p.size.add(info)); err != nil {
+	if err := cmp.Or(ctx.Err(), p.size.Add(info)); err != nil {
 		return err
 	}
 	copied, _ := os.Lstat(p.to(path))
@@ -278,10 +282,20 @@ func copyFile(from, to string) error {
 		if err != nil {
 			return err
 		}
-		_, err = io.Copy(target, io.LimitReader(source, info.Size()))
+		err = copyBytes(target, source, info.Size())
 		if err := cmp.Or(err, target.Chmod(info.Mode().Perm()), target.Close()); err != nil {
 			return err
 		}
 	}
 	return os.Chtimes(to, time.Time{}, info.ModTime())
+}
+
+func copyBytes(target, source *os.File, size int64) error {
+	for ; size > 0; size -= stretch {
+		if _, err := io.Copy(target, io.LimitReader(source, min(size, stretch))); err != nil {
+			return err
+		}
+		startWriting(target)
+	}
+	return nil
 }

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"sync"
+	"syscall"
 	"time"
 
 	"github.com/mcpprep/mcpprep/generations"
@@ -38,9 +40,41 @@ func (p Place) Snapshot(revision string) (Snapshot, bool) {
 // Lend returns a copy of source, which is the data or a snapshot, for a server to be tried on. No link in it leads
 // outside. Each call undoes what was done to the last one's, and copies only the files that differ.
 func (h *Held) Lend(ctx context.Context, source string) (dir string, omitted []string, err error) {
-	dir = h.inSnapshots(scratchDir)
+	dir = h.Lent()
 	omitted, err = mirror(ctx, source, dir, linksWithin)
 	return dir, omitted, err
+}
+
+// Lent is where Lend puts its copy.
+func (p Place) Lent() string { return p.inSnapshots(scratchDir) }
+
+// CopyAhead starts on the copy that Lend and Keep will then only bring up to date. It holds the data for no longer than
+// it copies, so its caller may wait for other locks meanwhile. end stops it, and drops a copy that nobody has taken up.
+func (p Place) CopyAhead(ctx context.Context) (end func()) {
+	if p.Empty() || !hasRoomToSpare(p.root) {
+		return func() {}
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	var copying sync.WaitGroup
+	if lock, err := filelock.Try(p.changeLock(), filelock.Exclusive); err == nil {
+		copying.Go(func() {
+			defer lock.Close()
+			_, _ = mirror(ctx, p.Dir(), p.Lent(), linksWithin) // whoever needs it meets the same error
+		})
+	}
+	return func() {
+		cancel()
+		copying.Wait()
+		if lock, err := filelock.Try(p.changeLock(), filelock.Exclusive); err == nil {
+			(&Held{p, lock}).Close()
+		}
+	}
+}
+
+// hasRoomToSpare reports whether the largest copy would leave room for an install beside it.
+func hasRoomToSpare(dir string) bool {
+	var disk syscall.Statfs_t
+	return syscall.Statfs(dir, &disk) == nil && float64(disk.Bavail)*float64(disk.Bsize) > 2*maxBytes
 }
 
 // Flush starts to write the lent copy to the disk, so that Keep has less to wait for.
@@ -48,14 +82,14 @@ func (h *Held) Flush() (wait func()) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		_ = generations.SyncTree(h.inSnapshots(scratchDir)) // Keep syncs again
+		_ = generations.SyncTree(h.Lent()) // Keep syncs again
 	}()
 	return func() { <-done }
 }
 
 // Keep makes the data as it is now a revision's snapshot, and returns what that lacks.
 func (h *Held) Keep(ctx context.Context, revision string) (omitted []string, err error) {
-	scratch, snapshot := h.inSnapshots(scratchDir), h.inSnapshots(digest.Hex(revision))
+	scratch, snapshot := h.Lent(), h.inSnapshots(digest.Hex(revision))
 	if omitted, err = mirror(ctx, h.Dir(), scratch, linksAsTheyAre); err != nil {
 		return nil, err
 	}
@@ -83,7 +117,7 @@ func (h *Held) discard(path string) error {
 }
 
 func (h *Held) clearScratch() error {
-	return cmp.Or(removeAll(h.inSnapshots(scratchDir)), removeAll(h.inSnapshots(trashDir)))
+	return cmp.Or(removeAll(h.Lent()), removeAll(h.inSnapshots(trashDir)))
 }
 
 // Collect finds the snapshots below a data root other than those in kept, and the copies that kills have left.

@@ -61,6 +61,18 @@ func serverData(b *bench) {
 	added, smallPeak := times[0]-empty[0], peak()
 	timeRow("What 200 MB in 2,000 files add to a switch", added, "`cp -a` and one start", times[1], "1.5")
 	timeRow("The same", added, "`cp -a`, `sync` and one start", times[2], "")
+	// A release that has yet to be installed gives the copy that time.
+	install := func(name string) func() time.Duration {
+		return func() time.Duration {
+			settle()
+			turns["new"]++
+			version := fmt.Sprint("2.0.", turns["new"])
+			check(registry.Publish(npmregistry.Release{Name: "notes", Version: version, Files: files}))
+			return timed(b.mcpprep("prepare", "npm:notes@"+version, "--name", name))
+		}
+	}
+	installs := medians(5, install("notes"), install("plain"))
+	timeRow("What they add to an update, with its install", installs[0]-installs[1], "`cp -a` and one start", times[1], "1.5")
 	fillData(dir, 2000, 20000)
 	timeRow("What 2 GB in 20,000 files add", medians(3, update("notes"))[0]-empty[0], "200 MB in 2,000", added, "10")
 	row("The worker's peak with 2 GB", peak(), "with 200 MB", smallPeak, "MiB", "1")
