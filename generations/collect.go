@@ -12,6 +12,7 @@ import (
 	"github.com/mcpprep/mcpprep/internal/base/crashpoint"
 	"github.com/mcpprep/mcpprep/internal/base/digest"
 	"github.com/mcpprep/mcpprep/internal/base/filelock"
+	"github.com/mcpprep/mcpprep/internal/base/process"
 	"github.com/mcpprep/mcpprep/internal/base/scratch"
 )
 
@@ -26,6 +27,9 @@ type Standing struct {
 	LastUsed time.Time
 }
 
+// Root returns the directory of a generation's files, records and cache.
+func (s *Store) Root(id string) string { return s.path(generationsDir, id) }
+
 // List returns every generation in the home.
 func (s *Store) List() ([]Standing, error) {
 	entries, err := os.ReadDir(s.path(generationsDir))
@@ -33,6 +37,7 @@ func (s *Store) List() ([]Standing, error) {
 		return nil, ignoreMissing(err)
 	}
 	var all []Standing
+	others := process.ListOthers()
 	for _, entry := range entries {
 		id := entry.Name()
 		standing := Standing{ID: id, Path: s.path(generationsDir, id), Complete: s.Complete(id)}
@@ -50,6 +55,9 @@ func (s *Store) List() ([]Standing, error) {
 		}
 		if record, err := os.Stat(s.path(generationsDir, id, recordFile)); err == nil {
 			standing.Started = standing.LastUsed.After(record.ModTime())
+		}
+		if _, found := others.Using(standing.Path); found && standing.Complete { // started from what resolve prints
+			standing.Leased, standing.Started = true, true
 		}
 		all = append(all, standing)
 	}

@@ -14,7 +14,9 @@ import (
 	"github.com/mcpprep/mcpprep/internal/base/crashpoint"
 	"github.com/mcpprep/mcpprep/internal/base/fault"
 	"github.com/mcpprep/mcpprep/internal/base/filelock"
+	"github.com/mcpprep/mcpprep/internal/base/process"
 	"github.com/mcpprep/mcpprep/internal/base/scratch"
+	"github.com/mcpprep/mcpprep/internal/base/text"
 )
 
 const (
@@ -73,21 +75,34 @@ func create(path string) (made bool) {
 // InUse reports whether a server is running on the data.
 func (p Place) InUse() bool {
 	lock, err := filelock.Seize(p.runningLock())
-	_ = lock.Close()
-	return errors.Is(err, filelock.ErrHeld)
+	if _ = lock.Close(); errors.Is(err, filelock.ErrHeld) {
+		return true
+	}
+	_, found := process.ListOthers().WithOpenFiles().Using(p.Dir())
+	return found
 }
 
-// Vacate makes sure that no server is running on the data. None starts until the file is closed.
-func (p Place) Vacate(ctx context.Context) (*os.File, error) {
+// Vacate makes sure that no server is running on the data. None of ours starts until the file is closed.
+// One that someone else started holds no lock, and is known by the data or by one of its code's directories.
+func (p Place) Vacate(ctx context.Context, code ...string) (*os.File, error) {
 	brief, cancel := context.WithTimeout(ctx, stopGrace)
 	defer cancel()
 	lock, err := filelock.Wait(brief, p.runningLock(), filelock.Exclusive)
 	if ctx.Err() == nil && errors.Is(err, context.DeadlineExceeded) {
-		name := p.name[:strings.IndexAny(p.name+"@", "@+")]
-		return nil, fault.New(fault.Busy, "server-running", "%s is running, and its data can't be taken from under it", name).
-			WithHint("Stop it in the clients that use it, then try again.")
+		return nil, p.running().WithHint("Stop it in the clients that use it, then try again.")
+	} else if err != nil {
+		return nil, err
 	}
-	return lock, err
+	if other, found := process.ListOthers().WithOpenFiles().Using(append(code, p.Dir())...); found {
+		_ = lock.Close()
+		return nil, p.running().WithHint("Process %d (%q) uses its files. Stop that, then try again.", other.PID, text.Line(other.Name(), 40))
+	}
+	return lock, nil
+}
+
+func (p Place) running() *fault.Error {
+	name := p.name[:strings.IndexAny(p.name+"@", "@+~")]
+	return fault.New(fault.Busy, "server-running", "%s is running, and its data can't be taken from under it", name)
 }
 
 // Held is a place that nobody else copies or moves. Servers may still be running on it.

@@ -32,6 +32,11 @@ func (l Launcher) LockData(ctx context.Context, entry server.Entry) (*data.Held,
 	return held, nil
 }
 
+// Vacate makes sure that no server is running on an entry's data, or from its installations. None starts until the file is closed.
+func (l Launcher) Vacate(ctx context.Context, entry server.Entry, held *data.Held) (*os.File, error) {
+	return held.Vacate(ctx, each(l.Installations(entry), l.Store.Root)...)
+}
+
 // SettleData brings back the snapshot that a rollback meant to, if that rollback's switch has happened.
 func (l Launcher) SettleData(ctx context.Context, entry server.Entry, held *data.Held) error {
 	restore, pending := held.Pending()

@@ -53,7 +53,7 @@ func removeWithData(ctx context.Context, s launch.Launcher, entry server.Entry) 
 		return err
 	}
 	defer held.Close()
-	vacated, err := held.Vacate(ctx)
+	vacated, err := s.Vacate(ctx, entry, held)
 	if err != nil {
 		return err
 	}

@@ -106,7 +106,7 @@ func (g *Guard) needsSnapshot(ctx context.Context, plan launch.Plan, snapshot da
 
 // switchWith makes the switch the commit point of the data too.
 func (g *Guard) switchWith(ctx context.Context, target server.Entry, snapshot data.Snapshot, commit func() error) (aside string, err error) {
-	vacant, err := g.data.Vacate(ctx)
+	vacant, err := g.Vacate(ctx, target, g.data)
 	if err != nil {
 		return "", err
 	}
