@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/mcpprep/mcpprep/internal/server"
 )
 
 // Origin says how a file that differs from the sealed tree came to be.
@@ -28,7 +30,7 @@ const (
 type Contents struct {
 	// Shipped has each sealed file's digest, by its path.
 	Shipped map[string]string
-	// Written leaves out changed code, which is damage. So too caches and absolute links, which mean nothing elsewhere.
+	// Written leaves out changed code, which is damage. So too caches and links into the home, which mean nothing elsewhere.
 	Written map[string]Origin
 }
 
@@ -56,7 +58,7 @@ func (s *Store) Contents(id string) (Contents, error) {
 		if err != nil || entry.IsDir() {
 			return ignoreMissing(err)
 		}
-		if name := path[len(dir)+1:]; c.Shipped[name] == "" && !isCache(name) && isPortable(path, entry) {
+		if name := path[len(dir)+1:]; c.Shipped[name] == "" && !isCache(name) && s.isPortable(path, entry) {
 			c.Written[name] = Added
 		}
 		return nil
@@ -74,10 +76,12 @@ func (f *file) overwritten(dir string) bool {
 	return err == nil && info.Mode().IsRegular() && (info.Size() != f.size || info.ModTime().UnixNano() != f.changed && !f.matches(dir))
 }
 
-func isPortable(path string, entry fs.DirEntry) bool {
+func (s *Store) isPortable(path string, entry fs.DirEntry) bool {
 	if entry.Type() == fs.ModeSymlink {
 		target, err := os.Readlink(path)
-		return err == nil && !filepath.IsAbs(target)
+		// Each release of the memory server gets its own link to the graph, wherever the data is.
+		isOurs := strings.HasPrefix(target, s.home+"/") || filepath.IsAbs(target) && filepath.Base(target) == server.MemoryFile
+		return err == nil && !isOurs
 	}
 	return entry.Type().IsRegular() && !strings.HasPrefix(entry.Name(), ".pending") // a copy that was killed
 }

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mcpprep/mcpprep/generations"
+	"github.com/mcpprep/mcpprep/internal/base/atomicfile"
 	"github.com/mcpprep/mcpprep/internal/base/text"
 )
 
@@ -27,6 +29,8 @@ type Report struct {
 	// unseen means that nobody will read the report.
 	unseen bool
 	kept   []string
+	// synced counts those of kept that are on the disk.
+	synced int
 }
 
 // Warnings returns what a person should know.
@@ -59,13 +63,28 @@ func (r *Report) keep(file, as string) (sum string, err error) {
 	}
 	r.Aside = cmp.Or(r.Aside, filepath.Join(r.keeper.asideDir(), name))
 	r.kept = append(r.kept, filepath.Join(r.Aside, as))
+	if err := atomicfile.MkdirAll(r.Aside); err != nil {
+		return "", err
+	}
 	return copyItem(file, filepath.Join(r.Aside, as))
+}
+
+// sync comes before anything that was set aside is replaced, or counted as saved.
+func (r *Report) sync() error {
+	if r.synced == len(r.kept) {
+		return nil
+	}
+	r.synced = len(r.kept)
+	return generations.SyncTree(r.Aside)
 }
 
 // SetAside keeps a copy of a file that is about to be replaced, for Unseen to tell of.
 func (k Keeper) SetAside(file string) error {
-	_, err := (&Report{keeper: k, unseen: true}).keep(file, filepath.Base(file))
-	return err
+	report := Report{keeper: k, unseen: true}
+	if _, err := report.keep(file, filepath.Base(file)); err != nil {
+		return err
+	}
+	return report.sync()
 }
 
 // Unseen returns the directories that were set aside when no person was there to be told.

@@ -7,13 +7,14 @@ import (
 	"slices"
 
 	"github.com/mcpprep/mcpprep/internal/base/filelock"
+	"github.com/mcpprep/mcpprep/internal/base/process"
 )
 
 // Start makes id current for a server that is about to start there, and brings what an older
 // process has written since. The file marks the server as running until it is closed.
 // With nothing to do, it costs one lock and one small read.
 func (k Keeper) Start(ctx context.Context, id string) (*os.File, error) {
-	running, err := filelock.Wait(ctx, root(k.Store, id), filelock.Shared)
+	running, err := filelock.Wait(ctx, k.Store.Root(id), filelock.Shared)
 	if err != nil {
 		return nil, err
 	}
@@ -32,7 +33,7 @@ func (k Keeper) Start(ctx context.Context, id string) (*os.File, error) {
 			return nil, err
 		}
 	}
-	return filelock.Wait(ctx, root(k.Store, id), filelock.Shared)
+	return filelock.Wait(ctx, k.Store.Root(id), filelock.Shared)
 }
 
 // Follow makes to current, and brings it whatever has yet to follow from any of the keeper's installations.
@@ -62,13 +63,14 @@ func (k Keeper) Follow(ctx context.Context, inUse, to string) (Report, error) {
 
 // settle can be killed anywhere: the whereabouts name every installation that it has yet to finish with.
 func (k Keeper) settle(ctx context.Context, report *Report, at whereabouts, to string) error {
-	release, busy := k.seize(to)
+	others := process.ListOthers()
+	release, busy := k.seize(to, others)
 	defer release()
 	from := at.Current
 	behind := slices.DeleteFunc(at.Left, func(id string) bool { return id == to || id == from || !k.Store.Complete(id) })
 	var left []string
 	if from != to && k.Store.Complete(from) {
-		release, running := k.seize(from)
+		release, running := k.seize(from, others)
 		defer release()
 		if err := k.handOver(ctx, report, from, to, busy); err != nil {
 			return err
@@ -91,7 +93,7 @@ func (k Keeper) settle(ctx context.Context, report *Report, at whereabouts, to s
 		}
 	}
 	for _, id := range behind {
-		release, running := k.seize(id)
+		release, running := k.seize(id, others)
 		defer release()
 		if err := k.catchUp(ctx, report, id, to, running); err != nil {
 			return err
@@ -183,6 +185,9 @@ func (k Keeper) leave(report *Report, id string) error {
 		if from.Base[key], err = report.setAside(from, key); err != nil {
 			return err
 		}
+	}
+	if err := report.sync(); err != nil {
+		return err
 	}
 	return merge{Keeper: k, from: from}.saveBase()
 }

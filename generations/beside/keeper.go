@@ -19,6 +19,7 @@ import (
 	"github.com/mcpprep/mcpprep/generations"
 	"github.com/mcpprep/mcpprep/internal/base/atomicfile"
 	"github.com/mcpprep/mcpprep/internal/base/filelock"
+	"github.com/mcpprep/mcpprep/internal/base/process"
 )
 
 // Keeper is one server, as the owner of installations.
@@ -48,8 +49,6 @@ type record struct {
 
 const recordFile = "keeper.json"
 
-func root(store *generations.Store, id string) string { return filepath.Dir(store.Dir(id)) }
-
 func (k Keeper) path() string { return filepath.Join(k.Store.Home(), "keepers", k.Name+".json") }
 
 // read gives zero for a file that is missing or damaged. Every written file then counts as the only copy.
@@ -69,7 +68,7 @@ func write(path string, value any) error {
 }
 
 func recordOf(store *generations.Store, id string) record {
-	return read[record](filepath.Join(root(store, id), recordFile))
+	return read[record](filepath.Join(store.Root(id), recordFile))
 }
 
 // KeeperOf returns the name of an installation's keeper, or "" if it has none yet.
@@ -88,7 +87,7 @@ func (k Keeper) Take(ctx context.Context, id string, fresh bool) (bool, error) {
 	if err := generations.Unseal(k.Store.Dir(id), generations.HoldsData); err != nil {
 		return false, err
 	}
-	return true, write(filepath.Join(root(k.Store, id), recordFile), record{Keeper: k.Name, Fresh: fresh})
+	return true, write(filepath.Join(k.Store.Root(id), recordFile), record{Keeper: k.Name, Fresh: fresh})
 }
 
 func (k Keeper) edit(id string, change func(*record)) error {
@@ -97,7 +96,7 @@ func (k Keeper) edit(id string, change func(*record)) error {
 		return nil
 	}
 	change(&r)
-	return write(filepath.Join(root(k.Store, id), recordFile), r)
+	return write(filepath.Join(k.Store.Root(id), recordFile), r)
 }
 
 // Current returns the installation that has the live files, or "".
@@ -105,7 +104,7 @@ func (k Keeper) Current() string { return read[whereabouts](k.path()).Current }
 
 // Installations returns those that are this keeper's.
 func (k Keeper) Installations() (ids []string) {
-	entries, _ := os.ReadDir(filepath.Dir(root(k.Store, "any")))
+	entries, _ := os.ReadDir(filepath.Dir(k.Store.Root("any")))
 	for _, entry := range entries {
 		if KeeperOf(k.Store, entry.Name()) == k.Name && k.Store.Complete(entry.Name()) {
 			ids = append(ids, entry.Name())
@@ -139,9 +138,10 @@ func (k Keeper) Lock(ctx context.Context) (*os.File, error) {
 }
 
 // seize keeps servers from starting in an installation, unless one runs there. A lease can't tell, since jobs take it too.
-func (k Keeper) seize(id string) (release func(), running bool) {
-	lock, err := filelock.Seize(root(k.Store, id))
-	return func() { _ = lock.Close() }, errors.Is(err, filelock.ErrHeld)
+func (k Keeper) seize(id string, others process.Others) (release func(), running bool) {
+	lock, err := filelock.Seize(k.Store.Root(id))
+	_, running = others.Using(k.Store.Root(id))
+	return func() { _ = lock.Close() }, running || errors.Is(err, filelock.ErrHeld)
 }
 
 // Delete removes those of the installations in which something was written, and what was set aside.
@@ -176,6 +176,12 @@ func (k Keeper) Delete(ids []string) error {
 func Holds(store *generations.Store, id string) bool {
 	t, err := look(store, id)
 	return store.Complete(id) && (err != nil || len(t.items) > 0)
+}
+
+// TooLarge reports whether what a server has written in an installation is past the limit of its data.
+func TooLarge(store *generations.Store, id string) bool {
+	t, err := look(store, id)
+	return err == nil && t.measure() != nil
 }
 
 func ignoreMissing(err error) error {

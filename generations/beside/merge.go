@@ -101,6 +101,9 @@ func (m merge) run(ctx context.Context) error {
 			return err
 		}
 	}
+	if err := m.report.sync(); err != nil {
+		return err
+	}
 	if err := m.bring(ctx, brought, base); err != nil {
 		return err
 	}
@@ -132,6 +135,9 @@ func (m merge) bring(ctx context.Context, keys []string, base map[string]string)
 			m.report.Followed++
 		}
 	}
+	if err := generations.SyncTree(m.to.dir); err != nil {
+		return err
+	}
 	m.to.Arriving = others
 	return m.to.save()
 }
@@ -160,8 +166,12 @@ func Clashes(store *generations.Store, from, to string) (paths []string) {
 }
 
 // Rehearse fills a staged generation with what to would hold once the files of from had followed.
+// Like any copy for a trial, it lacks the links that lead outside, and past the limit it is data.ErrTooLarge.
 func Rehearse(ctx context.Context, store *generations.Store, from, to string, staged *generations.Lease) error {
 	old, err := look(store, from)
+	if err == nil {
+		err = old.measure()
+	}
 	if err != nil {
 		return err
 	}
@@ -170,7 +180,7 @@ func Rehearse(ctx context.Context, store *generations.Store, from, to string, st
 		err = store.Clone(ctx, to, staged, true)
 	}
 	for _, key := range old.keys() {
-		if err == nil && fits(old, next, key) {
+		if err == nil && fits(old, next, key) && !old.leadsOutside(key) {
 			_, err = copyItem(old.file(key), filepath.Join(staged.Dir, next.path(key)))
 		}
 	}

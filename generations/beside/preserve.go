@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+
+	"github.com/mcpprep/mcpprep/generations"
 )
 
 // An installation that a server has left is the snapshot of its files, until today's follow there.
@@ -22,7 +24,7 @@ type preserved struct {
 }
 
 func (k Keeper) inPreserved(id, name string) string {
-	return filepath.Join(root(k.Store, id), preservedDir, name)
+	return filepath.Join(k.Store.Root(id), preservedDir, name)
 }
 
 // Preserved reports whether an installation's files were preserved under a mark.
@@ -31,6 +33,7 @@ func (k Keeper) Preserved(id, mark string) bool {
 }
 
 // Preserve keeps the files of an installation that is not current for Return, in place of any kept before.
+// Past the limit it keeps none.
 func (k Keeper) Preserve(ctx context.Context, id, mark string) error {
 	lock, err := k.Lock(ctx)
 	if err != nil {
@@ -44,12 +47,17 @@ func (k Keeper) Preserve(ctx context.Context, id, mark string) error {
 	if err == nil {
 		err = k.dropPreserved(id)
 	}
-	if err != nil {
+	if err != nil || t.measure() != nil {
 		return err
 	}
 	keys := t.keys()
 	for n, key := range keys {
 		if _, err := copyItem(t.file(key), k.inPreserved(id, strconv.Itoa(n))); err != nil {
+			return err
+		}
+	}
+	if len(keys) > 0 {
+		if err := generations.SyncTree(k.Store.Root(id)); err != nil {
 			return err
 		}
 	}
@@ -78,6 +86,9 @@ func (k Keeper) restore(report *Report, id string) error {
 		if _, err := copyItem(sources[key], t.file(key)); err != nil {
 			return err
 		}
+	}
+	if err := generations.SyncTree(t.dir); err != nil {
+		return err
 	}
 	return k.dropPreserved(id)
 }

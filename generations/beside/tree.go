@@ -1,22 +1,15 @@
 package beside
 
 import (
-	"cmp"
-	"errors"
-	"io"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/mcpprep/mcpprep/generations"
-	"github.com/mcpprep/mcpprep/internal/base/atomicfile"
-	"github.com/mcpprep/mcpprep/internal/base/crashpoint"
+	"github.com/mcpprep/mcpprep/generations/data"
 	"github.com/mcpprep/mcpprep/internal/base/digest"
-	"github.com/mcpprep/mcpprep/internal/base/fault"
 )
 
 // tree is one installation's written files. An item is a file, with SQLite's logs if it has any.
@@ -85,6 +78,11 @@ func (t *tree) file(key string) string { return filepath.Join(t.dir, t.path(key)
 
 func (t *tree) has(key string) bool { _, written := t.items[key]; return written }
 
+func (t *tree) leadsOutside(key string) bool {
+	target, err := os.Readlink(t.file(key))
+	return err == nil && (filepath.IsAbs(target) || !filepath.IsLocal(filepath.Join(filepath.Dir(key), target)))
+}
+
 func (t *tree) awaits(key string) bool {
 	_, found := slices.BinarySearch(t.Arriving, key)
 	return found
@@ -93,6 +91,19 @@ func (t *tree) awaits(key string) bool {
 func (t *tree) ships(key string) string { return t.shipped[t.path(key)] }
 
 func (t *tree) save() error { return write(filepath.Join(filepath.Dir(t.dir), recordFile), t.record) }
+
+// measure gives data.ErrTooLarge past the limit of a server's data.
+func (t *tree) measure() error {
+	var size data.Extent
+	for key := range t.items {
+		for _, ending := range append([]string{""}, logs...) {
+			if info, err := os.Lstat(t.file(key) + ending); err == nil && size.Add(info) != nil {
+				return data.ErrTooLarge
+			}
+		}
+	}
+	return nil
+}
 
 // sum stands for an item's content, and is "" where nothing was written.
 func (t *tree) sum(key string) string {
@@ -127,74 +138,4 @@ func fileSum(path string) string {
 func isEmpty(path string) bool {
 	info, err := os.Lstat(path)
 	return err != nil || info.Size() == 0
-}
-
-const copyAttempts = 20
-
-// copyItem returns the copy's sum. If the file stood still while its logs were read,
-// the copy is what a power cut would have left, which a database recovers from.
-func copyItem(from, to string) (string, error) {
-	for attempt := 1; ; attempt++ {
-		header, hasLogs := walHeader(from), false
-		err := errors.Join(removeAll(to+"-shm"), copyFile(from, to))
-		for _, ending := range logs {
-			hasLogs = hasLogs || !isEmpty(from+ending)
-			err = errors.Join(err, copyFile(from+ending, to+ending))
-		}
-		if err != nil {
-			return "", err
-		}
-		sum, original := sumOf(to), fileSum(from)
-		steady := (sum == original || strings.HasPrefix(sum, original+"-")) && header == walHeader(from)
-		// A plain file that never rests, such as a log, follows again once its server has stopped.
-		if steady || attempt == copyAttempts && !hasLogs {
-			return sum, nil
-		}
-		if attempt == copyAttempts {
-			return "", fault.New(fault.Busy, "data-in-use", "%s changes faster than it can be copied", from).
-				WithHint("Try again once its server is idle, or stopped.")
-		}
-	}
-}
-
-// walHeader changes whenever SQLite starts its log over.
-func walHeader(database string) (header [32]byte) {
-	if log, err := os.Open(database + "-wal"); err == nil {
-		defer log.Close()
-		_, _ = log.Read(header[:])
-	}
-	return header
-}
-
-// copyFile makes to what from is, which may be nothing.
-func copyFile(from, to string) error {
-	if target, err := os.Readlink(from); err == nil {
-		if err := cmp.Or(atomicfile.MkdirAll(filepath.Dir(to)), removeAll(to)); err != nil {
-			return err
-		}
-		return cmp.Or(crashpoint.Around("link", func() error { return os.Symlink(target, to) }), atomicfile.SyncDir(filepath.Dir(to)))
-	}
-	source, err := os.Open(from)
-	if errors.Is(err, fs.ErrNotExist) {
-		return removeAll(to)
-	}
-	if err != nil {
-		return err
-	}
-	defer source.Close()
-	info, err := source.Stat()
-	if err != nil {
-		return err
-	}
-	return atomicfile.Create(filepath.Dir(to), info.Mode().Perm()|0o200, func(copied *os.File) (string, error) {
-		_, err := io.Copy(copied, source)
-		return filepath.Base(to), cmp.Or(err, os.Chtimes(copied.Name(), time.Time{}, info.ModTime()))
-	})
-}
-
-func removeAll(path string) error {
-	if _, err := os.Lstat(path); err != nil {
-		return ignoreMissing(err)
-	}
-	return crashpoint.Around("remove", func() error { return os.RemoveAll(path) })
 }

@@ -10,6 +10,13 @@ import (
 	"github.com/mcpprep/mcpprep/internal/server"
 )
 
+// CopyAhead copies the data for a switch to next while that is installed and probed.
+func (g *Guard) CopyAhead(ctx context.Context, next server.Entry) {
+	if g.Found.Revision != "" && g.Found.Revision != next.Revision && launch.UsesData(next.Definition) {
+		g.Defer(g.Data(next).CopyAhead(ctx))
+	}
+}
+
 // KeepSnapshot keeps the way back for the revision that the name leaves for next. It reports whether the data can't be copied.
 func (g *Guard) KeepSnapshot(ctx context.Context, next server.Entry) (uncopyable bool, err error) {
 	left, err := g.leaving(ctx, next)
@@ -20,7 +27,7 @@ func (g *Guard) KeepSnapshot(ctx context.Context, next server.Entry) (uncopyable
 	if len(omitted) > 0 {
 		g.Warn("in the snapshot of its data, " + strings.Join(omitted, "; "))
 	}
-	return g.excuse(err)
+	return g.excuse(ctx, err)
 }
 
 // RehearseSnapshot is KeepSnapshot up to keeping the copy, which KeepSnapshot then has only to bring up to date.
@@ -30,10 +37,14 @@ func (g *Guard) RehearseSnapshot(ctx context.Context, next server.Entry) (uncopy
 		return false, err
 	}
 	_, _, err = g.data.Lend(ctx, g.data.Dir())
-	return g.excuse(err)
+	return g.excuse(ctx, err)
 }
 
-func (g *Guard) excuse(err error) (uncopyable bool, _ error) {
+func (g *Guard) excuse(ctx context.Context, err error) (uncopyable bool, _ error) {
+	if err == nil && beside.TooLarge(g.Store, g.ProgramOf(ctx, g.Found).Generation) {
+		g.Warn("beside its code, " + data.ErrTooLarge.Error() + ", and each new installation needs a copy; have it store them in ${data}")
+		return true, nil
+	}
 	if !data.Uncopyable(err) {
 		return false, err
 	}
