@@ -102,6 +102,9 @@ func (w *work) build(ctx context.Context, entry server.Entry, project string) (b
 	if err != nil {
 		return built{}, err
 	}
+	if !w.goal.NoProbe {
+		w.data.CopyAhead(ctx, entry)
+	}
 	if plan.Manifest.Program, err = w.install(ctx, entry, was); err != nil {
 		return built{}, err
 	}
