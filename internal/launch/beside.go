@@ -46,7 +46,7 @@ func cantFollow(entry server.Entry, err error) error {
 	if err == nil || fault.Is(err, fault.Busy) {
 		return err
 	}
-	return fault.New(fault.Failed, "data-not-copied", "the files that %s wrote beside its code can't follow it: %v", entry.Name, err).
+	return fault.New(fault.Failed, "data-not-copied", "the files that %s wrote beside its code can't follow it: %w", entry.Name, err).
 		WithHint("They are as they were. Correct that, and try again.")
 }
 
@@ -177,8 +177,8 @@ func (l Launcher) ProgramOf(ctx context.Context, entry server.Entry) manifest.Pr
 	return l.program(ctx, entry)
 }
 
-// liveBeside returns the installation with the files that would follow to a plan's, or "" if there are none.
-func (l Launcher) liveBeside(ctx context.Context, plan Plan) string {
+// LiveBeside returns the installation with the files that would follow to a plan's, or "" if there are none.
+func (l Launcher) LiveBeside(ctx context.Context, plan Plan) string {
 	if plan.Manifest.Generation == "" || !WritesBeside(plan.Entry.Definition) {
 		return ""
 	}
@@ -196,16 +196,12 @@ func (l Launcher) liveBeside(ctx context.Context, plan Plan) string {
 
 // HasDataBeside reports whether a switch to a plan would bring it files from beside other code.
 func (l Launcher) HasDataBeside(ctx context.Context, plan Plan) bool {
-	return l.liveBeside(ctx, plan) != ""
+	return l.LiveBeside(ctx, plan) != ""
 }
 
-// WithDataBeside returns a plan to try: it runs from a copy of its installation, with a copy of those files.
+// WithDataBeside returns a plan to try: it runs from a copy of its installation, with a copy of the files in live.
 // The caller calls discard in any case.
-func (l Launcher) WithDataBeside(ctx context.Context, plan Plan) (_ Plan, discard func(), err error) {
-	live := l.liveBeside(ctx, plan)
-	if live == "" {
-		return plan, func() {}, nil
-	}
+func (l Launcher) WithDataBeside(ctx context.Context, plan Plan, live string) (_ Plan, discard func(), err error) {
 	staged, err := l.Store.Stage(ctx, plan.Entry.Name+"-trial")
 	if err != nil {
 		return plan, func() {}, err
@@ -249,7 +245,7 @@ func (l Launcher) LeaveDataBeside(ctx context.Context, entry server.Entry) (stri
 	if plan.Manifest.Generation == "" || !WritesBeside(plan.Entry.Definition) {
 		return "", nil
 	}
-	live := l.liveBeside(ctx, plan)
+	live := l.LiveBeside(ctx, plan)
 	if err := l.takeInstallations(ctx, plan.Entry); err != nil {
 		return "", err
 	}

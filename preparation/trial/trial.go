@@ -1,5 +1,6 @@
 // Package trial probes a release on a copy of a server's data. The network is cut,
 // since the copy may hold a token that works once, or mail that waits to be sent.
+// The real data is shielded, since the copy may hold its path.
 package trial
 
 import (
@@ -17,8 +18,6 @@ import (
 	"github.com/mcpprep/mcpprep/internal/server"
 	"github.com/mcpprep/mcpprep/preparation/probe"
 )
-
-var offline = confine.Policy{NoNetwork: true}
 
 // Trial is of one release.
 type Trial struct {
@@ -51,7 +50,7 @@ func (t Trial) Run(ctx context.Context) (Verdict, error) {
 		t.Inputs = t.Launcher.StandIns(ctx, t.Plan)
 	}
 	verdict, err := t.On(ctx, t.Data.Dir())
-	if verdict.Failure != nil && t.start(ctx, "") != nil {
+	if verdict.Failure != nil && t.start(ctx, "", isolation(t.copyOfData())) != nil {
 		verdict.Failure, verdict.Untried = nil, "it doesn't start without a network, even on empty data"
 	}
 	return verdict, cmp.Or(err, context.Cause(ctx))
@@ -59,7 +58,7 @@ func (t Trial) Run(ctx context.Context) (Verdict, error) {
 
 // On starts the release once, on a copy of a directory.
 func (t Trial) On(ctx context.Context, source string) (Verdict, error) {
-	if err := canCutNetwork(t.Plan.Entry.Definition); err != nil {
+	if err := t.canIsolate(); err != nil {
 		return Verdict{Untried: err.Error()}, nil
 	}
 	dir, omitted, err := t.Data.Lend(ctx, source)
@@ -68,25 +67,53 @@ func (t Trial) On(ctx context.Context, source string) (Verdict, error) {
 	} else if err != nil {
 		return Verdict{}, err
 	}
-	if source == t.Data.Dir() {
-		var discard func()
-		t.Plan, discard, err = t.Launcher.WithDataBeside(ctx, t.Plan)
-		defer discard()
-		if err != nil {
-			return Verdict{}, err
-		}
-	}
 	if t.Kept {
 		defer t.Data.Flush()()
+	}
+	copies := t.copyOfData()
+	if source == t.Data.Dir() {
+		discard, err := t.lendBeside(ctx, copies)
+		defer discard()
+		if errors.Is(err, data.ErrTooLarge) {
+			return Verdict{Untried: "beside its code, " + data.ErrTooLarge.Error()}, nil
+		} else if err != nil {
+			return Verdict{}, err
+		}
 	}
 	if t.Inputs == nil {
 		t.Inputs = t.Launcher.StandIns(ctx, t.Plan)
 	}
-	return Verdict{Failure: t.start(ctx, dir), Omitted: omitted}, context.Cause(ctx)
+	limits := isolation(copies)
+	failure := t.start(ctx, dir, limits)
+	if failure != nil && len(limits.Frozen) > 0 && confine.ShowsRefusal(failure.Message+failure.Output) {
+		return Verdict{Untried: "it was refused something, and on this system a trial can only be kept from the real data by refusing it"}, context.Cause(ctx)
+	}
+	return Verdict{Failure: failure, Omitted: omitted}, context.Cause(ctx)
 }
 
-func (t Trial) start(ctx context.Context, dir string) *fault.Error {
-	_, err := probe.PlanWith(ctx, t.Launcher, t.Plan, launch.Options{Data: dir, Confine: offline, Inputs: t.Inputs}, t.Log)
+// copyOfData maps the real directory to its copy. More are added for files beside the code.
+func (t Trial) copyOfData() map[string]string { return map[string]string{t.Data.Dir(): t.Data.Lent()} }
+
+// lendBeside moves the plan to a copy of its installation, if files are to follow there, and notes what that stands for.
+func (t *Trial) lendBeside(ctx context.Context, copies map[string]string) (discard func(), err error) {
+	store, own := t.Launcher.Store, t.Plan.Manifest.Generation
+	if live := t.Launcher.LiveBeside(ctx, t.Plan); live != "" {
+		t.Plan, discard, err = t.Launcher.WithDataBeside(ctx, t.Plan, live)
+		lent := store.Dir(t.Plan.Manifest.Generation)
+		copies[store.Dir(own)], copies[store.Dir(live)] = lent, lent
+		return discard, err
+	}
+	return func() {}, nil
+}
+
+func isolation(copies map[string]string) confine.Policy {
+	limits := confine.Shield(copies)
+	limits.NoNetwork = true
+	return limits
+}
+
+func (t Trial) start(ctx context.Context, dir string, limits confine.Policy) *fault.Error {
+	_, err := probe.PlanWith(ctx, t.Launcher, t.Plan, launch.Options{Data: dir, Confine: limits, Inputs: t.Inputs}, t.Log)
 	return fault.From(err)
 }
 
@@ -96,11 +123,11 @@ func InContainer(definition server.Definition) bool {
 	return recipe != nil && recipe.Type == "oci" || slices.Contains([]string{"docker", "podman", "nerdctl"}, filepath.Base(definition.Command))
 }
 
-func canCutNetwork(definition server.Definition) error {
-	if InContainer(definition) {
+func (t Trial) canIsolate() error {
+	if InContainer(t.Plan.Entry.Definition) {
 		return errors.New("a container's network is its engine's, and can't be cut")
 	}
-	return offline.Check()
+	return isolation(t.copyOfData()).Check()
 }
 
 // Problem words a failure on the data. subject names the release.
