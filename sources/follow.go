@@ -3,15 +3,12 @@ package sources
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
+	"io"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/mcpprep/mcpprep/internal/base/atomicfile"
-	"github.com/mcpprep/mcpprep/internal/base/digest"
 	"github.com/mcpprep/mcpprep/internal/server"
 )
 
@@ -88,30 +85,17 @@ func (c Candidate) Over(current server.Definition) server.Definition {
 // Edited reports whether a spec names a directory that no longer holds what was
 // captured under a digest. It retains nothing. A directory that is gone has no edit to take.
 func (f Finder) Edited(ctx context.Context, spec Spec, captured string) bool {
-	dir := spec.Location
-	if needsItsDirectory(dir) {
-		dir = filepath.Dir(dir)
-	}
-	if info, err := os.Stat(dir); spec.Kind != Local || err != nil || !info.IsDir() || isBareRepository(dir) {
+	dir, isDirectory := spec.directory()
+	if !isDirectory {
 		return false
 	}
 	// One that can't be captured any more has changed too, and capturing it says how.
-	now, err := f.hashDirectory(ctx, dir)
-	return err != nil || now != digest.Hex(captured)
-}
-
-func (f Finder) hashDirectory(ctx context.Context, dir string) (string, error) {
 	files, err := f.listDirectory(ctx, dir)
 	if err != nil {
-		return "", err
+		return true
 	}
-	escaping, err := files.Check()
-	if err != nil {
-		return "", err
-	}
-	sum := sha256.New()
-	err = files.Pack(ctx, sum, escaping)
-	return hex.EncodeToString(sum.Sum(nil)), err
+	now, err := hashTree(ctx, files, io.Discard)
+	return err != nil || now != captured
 }
 
 // A capture's digest covers its files alone, so the commit is noted in a file beside it.

@@ -10,6 +10,7 @@ import (
 	"github.com/mcpprep/mcpprep/internal/catalog"
 	"github.com/mcpprep/mcpprep/internal/server"
 	"github.com/mcpprep/mcpprep/preparation"
+	"github.com/mcpprep/mcpprep/preparation/lockfile"
 	"github.com/mcpprep/mcpprep/sources"
 )
 
@@ -81,6 +82,18 @@ func cameFrom(entry server.Entry, spec sources.Spec) bool {
 // Edited reports whether an entry is built from a directory that has changed
 // since. It reads all of that directory, so nothing that starts a server asks.
 func Edited(ctx context.Context, store *generations.Store, entry server.Entry) bool {
+	if !differs(ctx, store, entry) {
+		return false
+	}
+	// A project's server is built from what git sees there, if that is what is locked.
+	file, _ := lockfile.Read(entry.Scope)
+	locked, source := file.Servers[entry.Name].Definition.Installation, entry.Definition.Installation.Source
+	spec, _ := sources.ParseSpec(entry.Spec)
+	return locked == nil || locked.Source != source || !sources.Finder{Store: store}.HoldsShared(ctx, spec, source)
+}
+
+// differs is Edited with every file counting, as for whoever prepares a directory.
+func differs(ctx context.Context, store *generations.Store, entry server.Entry) bool {
 	recipe := entry.Definition.Installation
 	if recipe == nil || recipe.Source == "" {
 		return false
@@ -91,7 +104,7 @@ func Edited(ctx context.Context, store *generations.Store, entry server.Entry) b
 
 // takeEdit moves a goal to what its server's directory holds now.
 func (d Decider) takeEdit(ctx context.Context, goal *preparation.Goal) error {
-	if !Edited(ctx, d.Store, goal.Found) {
+	if !differs(ctx, d.Store, goal.Found) {
 		return nil
 	}
 	finder, err := d.look(sources.Finder{})

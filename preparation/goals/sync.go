@@ -120,6 +120,9 @@ func (d Decider) Gather(ctx context.Context, locked lockfile.Server, entry serve
 		return sourceChanged(entry.Spec, spec)
 	}
 	finder := sources.Finder{Store: d.Store, Log: d.Watch.Log()}
+	if finder.RetainShared(ctx, spec, recipe.Source) {
+		return nil
+	}
 	if locked.Commit != "" {
 		// If a rebase has dropped the commit, the ref may still have the files.
 		if _, _ = finder.Discover(ctx, spec.AtCommit(locked.Commit)); !missing() {
@@ -144,7 +147,7 @@ func (d Decider) Gather(ctx context.Context, locked lockfile.Server, entry serve
 func sourceChanged(source string, spec sources.Spec) error {
 	hint := "Prepare it from what the source holds now, and lock it again."
 	if spec.Kind == sources.Local {
-		hint = "Prepare it again and lock it. Files that git ignores count too; to lock only committed ones, prepare .#HEAD:DIRECTORY"
+		hint = "If git status shows no change there, prepare it again and run mcpprep lock NAME."
 	}
 	return fault.New(fault.Conflict, "source-changed", "%s no longer gives the files that were locked", cmp.Or(source, "its source")).WithHint("%s", hint)
 }

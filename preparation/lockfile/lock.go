@@ -3,6 +3,7 @@ package lockfile
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"github.com/mcpprep/mcpprep/internal/base/atomicfile"
 	"github.com/mcpprep/mcpprep/internal/base/digest"
 	"github.com/mcpprep/mcpprep/internal/base/fault"
+	"github.com/mcpprep/mcpprep/internal/base/text"
 	"github.com/mcpprep/mcpprep/internal/clients"
 	"github.com/mcpprep/mcpprep/internal/indexes"
 	"github.com/mcpprep/mcpprep/internal/launch"
@@ -35,6 +37,8 @@ type Locked struct {
 	Changed []string `json:"changed"`
 	// Merged means that the file had a merge conflict, and has none now.
 	Merged bool `json:"merged,omitempty"`
+	// Notes say what was left out or assumed.
+	Notes []string `json:"notes,omitempty"`
 }
 
 // Lock records servers in a project's lock file: definitions, whole dependency trees and tool digests.
@@ -49,10 +53,11 @@ func Lock(ctx context.Context, l launch.Launcher, request Request, project strin
 		}
 		defer turn.Close()
 	}
-	file, err := Read(project)
+	file, err := load(project)
+	var notes []string
 	merging := errors.Is(err, errConflict) && !request.Check
 	if merging {
-		file, err = merge(ctx, project, request.Names)
+		file, notes, err = merge(ctx, project, request.Names)
 	}
 	if err != nil && (request.Check || request.Remove || !fault.HasReason(err, "no-lock-file")) {
 		return Locked{}, err
@@ -65,18 +70,25 @@ func Lock(ctx context.Context, l launch.Launcher, request Request, project strin
 		}
 	}
 	locked := Locked{Path: Path(project), Merged: merging, Changed: []string{}}
+	w := locker{Launcher: l, file: file, project: project, named: len(request.Names) > 0 && !request.Check, notes: notes}
+	var refusals []refusal
 	for _, name := range names {
 		before := digest.JSON(file.Servers[name])
 		if request.Remove {
 			delete(file.Servers, name)
-		} else if err := lockServer(ctx, l, file, name, project, len(request.Names) > 0 && !request.Check); err != nil {
-			return Locked{}, err
+		} else if err := w.lock(ctx, name); ctx.Err() != nil {
+			return Locked{}, context.Cause(ctx)
+		} else if err != nil {
+			refusals = append(refusals, refusal{name, fault.From(err)})
 		}
 		if digest.JSON(file.Servers[name]) != before {
 			locked.Changed = append(locked.Changed, name)
 		}
 	}
-	locked.Servers = append([]string{}, file.Names()...)
+	if len(refusals) > 0 {
+		return Locked{}, refuse(refusals)
+	}
+	locked.Servers, locked.Notes = append([]string{}, file.Names()...), w.notes
 	if request.Check || len(locked.Changed) == 0 && !merging {
 		return locked, nil
 	}
@@ -85,6 +97,33 @@ func Lock(ctx context.Context, l launch.Launcher, request Request, project strin
 		return Locked{}, err
 	}
 	return locked, atomicfile.Write(locked.Path, data, 0o644)
+}
+
+// refusal is why one server can't be locked.
+type refusal struct {
+	name string
+	why  *fault.Error
+}
+
+// refuse makes one error, with the first one's code and reason.
+func refuse(refusals []refusal) error {
+	first := refusals[0].why
+	if len(refusals) == 1 {
+		return first
+	}
+	var lines, hints []string
+	for _, r := range refusals {
+		line := r.why.Message
+		if !strings.HasPrefix(line, r.name+" ") {
+			line = r.name + ": " + line
+		}
+		lines = append(lines, line)
+		if r.why.Hint != "" && !slices.Contains(hints, r.why.Hint) {
+			hints = append(hints, r.why.Hint)
+		}
+	}
+	return fault.New(first.Code, first.Reason, "%d servers can't be locked, so nothing was written\n%s", len(refusals), strings.Join(lines, "\n")).
+		WithHint("%s", strings.Join(hints, "\n"))
 }
 
 func namesToLock(ctx context.Context, l launch.Launcher, request Request, file File, project string) ([]string, error) {
@@ -107,10 +146,25 @@ func namesToLock(ctx context.Context, l launch.Launcher, request Request, file F
 	return names, err
 }
 
-// lockServer leaves out a person's own env_file and env_from, unless they share them by naming the server, and others can use them.
-func lockServer(ctx context.Context, l launch.Launcher, file File, name, project string, share bool) error {
+// locker puts prepared servers into a file.
+type locker struct {
+	launch.Launcher
+	file    File
+	project string
+	// named says that the person asked for these very servers.
+	named bool
+	notes []string
+}
+
+// lock leaves out a person's own env_file and env_from, unless they share them by naming the server, and others can use them.
+func (w *locker) lock(ctx context.Context, name string) error {
+	l, file, project := w.Launcher, w.file, w.project
 	plan, err := l.Runnable(ctx, name, project, launch.Resolved{})
-	if _, inFile := file.Servers[name]; inFile && fault.Is(err, fault.NotFound) {
+	// Unasked, it would undo the edit without a word.
+	if was := file.Servers[name]; was.isEdited() && (err != nil || !w.named && was.Definition.Version() != plan.Entry.Definition.Version()) {
+		return file.editedByHand(name)
+	}
+	if file.has(name) && fault.Is(err, fault.NotFound) {
 		return fault.New(fault.NotPrepared, "not-synced", "%s is in %s, but not in this home", name, Name).WithHint("Run: mcpprep sync")
 	}
 	if fault.Is(err, fault.NotPrepared) && awaitsIndex(plan, file.Servers[name], project) {
@@ -122,11 +176,14 @@ func lockServer(ctx context.Context, l launch.Launcher, file File, name, project
 	shown := plan.Entry
 	shown.Definition = clients.AsShown(l.Home.Dir, shown, project, false)
 	server, err := Portable(shown, project)
-	if previous, inFile := file.Servers[name]; inFile && (!share || fault.HasReason(err, "not-portable")) {
+	if previous, inFile := file.Servers[name]; inFile && (!w.named || fault.HasReason(err, "not-portable")) {
 		shown.Definition = withoutOwn(shown.Definition, Own(ctx, l, plan.Entry), previous.Definition)
 		server, err = Portable(shown, project)
 	}
 	if err != nil {
+		return err
+	}
+	if err := w.shareSource(ctx, plan.Entry, server.Definition.Installation); err != nil {
 		return err
 	}
 	server.Commit = commitToLock(l, server, file.Servers[name])
@@ -146,6 +203,35 @@ func lockServer(ctx context.Context, l launch.Launcher, file File, name, project
 		server.Tools = toolDigests(report.Tools)
 	}
 	file.Servers[plan.Entry.Name] = server
+	return nil
+}
+
+// shareSource has a recipe name its directory's files as a clone will have them.
+func (w *locker) shareSource(ctx context.Context, entry server.Entry, recipe *server.Recipe) error {
+	var previous string
+	if locked := w.file.Servers[entry.Name].Definition.Installation; locked != nil {
+		previous = locked.Source
+	}
+	spec, unparsed := sources.ParseSpec(entry.Spec)
+	if recipe == nil || recipe.Source == "" || unparsed != nil || recipe.Source == previous && !w.named {
+		return nil
+	}
+	shared, err := sources.Finder{Store: w.Store}.Share(ctx, spec, *recipe)
+	if fault.HasReason(err, "unknown-artifact") && recipe.Source == previous {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	if shared.Edited && shared.Digest != previous {
+		return fault.New(fault.NotPrepared, "source-changed", "%s was prepared from other files than %s holds now, so nobody could sync it", entry.Name, spec).
+			WithHint("Take the change first: mcpprep prepare %s", entry.Name)
+	}
+	if len(shared.Untracked) > 0 {
+		w.notes = append(w.notes, fmt.Sprintf("%s is locked without %s that git doesn't track (%s). After a git add, lock again.",
+			entry.Name, text.Count(len(shared.Untracked), "file"), text.Line(strings.Join(shared.Untracked, ", "), 120)))
+	}
+	recipe.Source = shared.Digest
 	return nil
 }
 

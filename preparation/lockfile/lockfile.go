@@ -61,6 +61,15 @@ func Path(project string) string { return filepath.Join(project, Name) }
 
 // Read returns a project's lock file, with every definition checked.
 func Read(project string) (File, error) {
+	file, err := load(project)
+	if err != nil {
+		return file, err
+	}
+	return file, file.checkVersions()
+}
+
+// load is Read for lock, which can repair a version.
+func load(project string) (File, error) {
 	if project == "" {
 		return File{}, launch.NoProject(Name)
 	}
@@ -83,7 +92,7 @@ func parse(path string, data []byte) (File, error) {
 	if file.Servers == nil {
 		file.Servers = map[string]Server{}
 	}
-	return file, file.Validate()
+	return file, file.checkForm()
 }
 
 // diagnose looks for the likely reasons before it blames the syntax.
@@ -91,7 +100,7 @@ func diagnose(path string, data []byte, err error) error {
 	var head struct{ Schema string }
 	_ = json.Unmarshal(data, &head)
 	switch {
-	case bytes.Contains(data, []byte("\n<<<<<<< ")):
+	case hasMarkers(data):
 		return fault.New(fault.Invalid, "invalid-lock-file", "%s has %w", path, errConflict).WithHint("Merge it with: mcpprep lock")
 	case strings.HasPrefix(head.Schema, "mcpprep/lock-") && head.Schema != schema:
 		return fault.New(fault.Unsupported, "newer-lock-file", "%s was written by a newer mcpprep", path).WithHint("Upgrade mcpprep.")
@@ -103,18 +112,29 @@ func diagnose(path string, data []byte, err error) error {
 
 // Validate refuses what lock would never have written.
 func (f File) Validate() error {
+	if err := f.checkForm(); err != nil {
+		return err
+	}
+	return f.checkVersions()
+}
+
+func (f File) checkVersions() error {
+	if edited := slices.DeleteFunc(f.Names(), func(name string) bool { return !f.Servers[name].isEdited() }); len(edited) > 0 {
+		return f.editedByHand(edited...)
+	}
+	return nil
+}
+
+func (f File) checkForm() error {
 	for _, name := range f.Names() {
 		definition := f.Servers[name].Definition
 		err := cmp.Or(server.ValidateName(name), definition.Validate(), checkSettings(f.Servers[name].Settings))
 		if err == nil && definition.EnvClient != nil && !definition.EnvClient.IsPortable() {
 			err = errors.New(`"env_client" may only name a file within ${project}`)
 		}
-		if recipe := definition.Installation; err == nil && recipe != nil && !recipe.Exact() {
-			err = errors.New("its version is not exact")
-		}
 		if err != nil {
 			return fault.New(fault.Invalid, "invalid-lock-file", "%s, server %s: %v", Name, text.Line(name, 80), err).
-				WithHint("Correct it, or write it again with mcpprep lock.")
+				WithHint("Correct it, or take the file back from git.")
 		}
 	}
 	return nil
@@ -131,6 +151,11 @@ func checkSettings(settings indexes.Settings) error {
 
 // Names returns the servers' names, sorted.
 func (f File) Names() []string { return slices.Sorted(maps.Keys(f.Servers)) }
+
+func (f File) has(name string) bool {
+	_, found := f.Servers[name]
+	return found
+}
 
 // Bytes returns the file as it is written: the same for the same servers, and one fact a line.
 func (f File) Bytes() ([]byte, error) {

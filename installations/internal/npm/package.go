@@ -31,7 +31,9 @@ type Package struct{ ecosystem }
 // Fill installs the recipe's lock, or else resolves and retains one.
 func (n Package) Fill(ctx context.Context, b *build.Build) (err error) {
 	if b.Recipe.Lock != "" {
-		err = n.restore(ctx, b)
+		if err = n.restore(ctx, b); err == nil {
+			err = checkRelease(b.Recipe, n.packageDir(b.Recipe, b.Dir))
+		}
 	} else {
 		err = n.resolve(ctx, b)
 	}

@@ -40,6 +40,9 @@ func lock(c *call) error {
 			return
 		}
 		c.say("✓ %s holds %s", locked.Path, cmp.Or(strings.Join(locked.Servers, ", "), "no servers"))
+		for _, note := range locked.Notes {
+			c.say("%s", note)
+		}
 		if locked.Merged {
 			c.say("The conflict is merged. Next: git add %s && %s", shellescape.Quote(locked.Path), c.commandHere("sync"))
 		}
