@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"io"
 	"os"
@@ -38,12 +39,12 @@ type scriptTB struct{ *testscript.TestScript }
 
 func (s scriptTB) Cleanup(f func()) { s.Defer(f) }
 
-// redis start [OPTION...] starts a real Redis and points the script at it; redis restart and redis kill use SIGKILL.
+// redis start [OPTION...] starts a real Redis, or $QUEUE_PROGRAM, and points the script at it; redis restart and redis kill use SIGKILL.
 func controlRedis(ts *testscript.TestScript, _ bool, args []string) {
 	if args[0] == "start" {
 		dir, err := os.MkdirTemp(ts.Getenv("WORK"), "redis")
 		ts.Check(err)
-		server := redisserver.StartIn(scriptTB{ts}, dir, args[1:]...)
+		server := redisserver.StartProgram(scriptTB{ts}, cmp.Or(ts.Getenv("QUEUE_PROGRAM"), "redis-server"), dir, args[1:]...)
 		scriptFleets.Store(ts, &scriptFleet{redis: server, hosts: map[string]scriptHost{}})
 		ts.Setenv("REDIS", server.Address)
 		ts.Setenv("MCPPREP_QUEUE", server.URL())

@@ -19,6 +19,7 @@ type Server struct {
 	Address string
 
 	t       Owner
+	program string
 	args    []string
 	dir     string
 	process *exec.Cmd
@@ -40,13 +41,18 @@ func Start(t testing.TB, options ...string) *Server {
 
 // StartIn is Start with a directory for the server's files.
 func StartIn(t Owner, dir string, options ...string) *Server {
+	return StartProgram(t, "redis-server", dir, options...)
+}
+
+// StartProgram is StartIn with a choice of server, such as valkey-server.
+func StartProgram(t Owner, program, dir string, options ...string) *Server {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatalf("starting Redis: %v", err)
 	}
 	port := strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
 	_ = listener.Close()
-	server := &Server{Address: listener.Addr().String(), t: t, dir: dir}
+	server := &Server{Address: listener.Addr().String(), t: t, program: program, dir: dir}
 	for _, option := range append([]string{"--bind", "127.0.0.1", "--port", port, "--save", ""}, options...) {
 		server.args = append(server.args, strings.ReplaceAll(option, "{port}", port))
 	}
@@ -70,7 +76,7 @@ func (s *Server) Kill() {
 // Restart kills the server if it runs, and starts it with the same port and directory.
 func (s *Server) Restart() {
 	s.Kill()
-	process := exec.Command("redis-server", s.args...)
+	process := exec.Command(s.program, s.args...)
 	process.Dir, process.Env = s.dir, []string{"HOME=" + s.dir, "PATH=" + os.Getenv("PATH")}
 	output, err := process.StdoutPipe()
 	if err == nil {
@@ -91,5 +97,5 @@ func (s *Server) Restart() {
 			return
 		}
 	}
-	s.t.Fatalf("redis-server didn't start:\n%s", strings.Join(said, "\n"))
+	s.t.Fatalf("%s didn't start:\n%s", s.program, strings.Join(said, "\n"))
 }
