@@ -110,7 +110,7 @@ func (l Launcher) compose(plan Plan, places places, env []string, values variabl
 	if line.Command == "" {
 		line.Command = filler.text(definition.Command)
 	}
-	line.Args = append(line.Args, each(entry.Args, located)...)
+	line.Args = append(line.Args, each(l.passFiled(plan, entry.Args, values), located)...)
 	if options.Building == "" || definition.Kind != server.Indexed {
 		line.Args = append(line.Args, each(definition.Args, filler.text)...)
 	}

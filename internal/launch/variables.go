@@ -1,7 +1,6 @@
 package launch
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"os"
@@ -52,6 +51,7 @@ func (i Inputs) Has(name string) bool { return i.variables[name] != "" }
 
 // ReadInputs reads a server's variables, and names any required one that is missing. Each comes from the first
 // of these that has it: the secret store, an entry that was moved to the gateway, the environment, env_file, env_from, the client's entry.
+// An adopted entry's env_file goes before the environment.
 func (l Launcher) ReadInputs(ctx context.Context, plan Plan) (Inputs, error) {
 	return l.readInputs(ctx, plan, Options{})
 }
@@ -68,7 +68,7 @@ func (l Launcher) readInputs(ctx context.Context, plan Plan, options Options) (I
 	if !options.Inherit { // A client that runs the server by itself has an entry of its own.
 		supplied, isMoved = clients.Moved(l.Home.Dir, plan.Entry, PackageOf(plan.Entry), plan.Project)
 	}
-	values, err := l.readVariables(ctx, plan, kept, supplied.Env)
+	values, err := l.readVariables(ctx, plan, kept, l.aheadOfEnvironment(plan, supplied.Env, options))
 	if err != nil {
 		return Inputs{}, err
 	}
@@ -116,14 +116,16 @@ func (l Launcher) readFiled(plan Plan) (variables, error) {
 	return readEnvFile(path)
 }
 
-func (l Launcher) readVariables(ctx context.Context, plan Plan, kept secrets.Record, moved map[string]string) (variables, error) {
+func (l Launcher) readVariables(ctx context.Context, plan Plan, kept secrets.Record, ahead variables) (variables, error) {
 	definition := plan.Entry.Definition
 	values, err := l.readFiled(plan)
 	if err != nil {
 		return nil, err
 	}
 	for _, name := range slices.Concat(declared(definition), slices.Collect(maps.Keys(values))) {
-		if value := cmp.Or(moved[name], os.Getenv(name)); value != "" {
+		if value, isAhead := ahead[name]; isAhead {
+			values[name] = value
+		} else if value := os.Getenv(name); value != "" {
 			values[name] = value
 		}
 	}
