@@ -96,12 +96,25 @@ func TestDirectoryCaptureLeavesOutLocalState(t *testing.T) {
 	}
 
 	maps.Copy(source, files{".env": "A=b", ".env.local": "A=b", ".npmrc": "_authToken=x", ".git/HEAD": "", "node_modules/x/y": "", "home/jobs.db": ""})
+	maps.Copy(source, files{
+		".mcp.json": `{"env": {"API_KEY": "hunter2"}}`, ".cursor/mcp.json": `{"args": ["--token", "hunter2"]}`,
+		".codex/config.toml": `args = ["postgres://me:hunter2@db/app"]`, ".yarnrc.yml": "npmAuthToken: hunter2", "bunfig.toml": `token = "hunter2"`,
+	})
 	dir := source.write(t, t.TempDir())
 	finder.Store = generations.NewStore(filepath.Join(dir, "home"))
 	for _, text := range []string{dir, filepath.Join(dir, "package.json")} {
 		if used := discover(t, finder, text); used.Source.Digest != clean.Source.Digest {
 			t.Errorf("captured %s", captured(t, finder, used))
 		}
+	}
+}
+
+func TestSettingsThatOnlyNameASecretAreCaptured(t *testing.T) {
+	source := notesSource()
+	maps.Copy(source, files{".mcp.json": `{"env": {"API_KEY": "${API_KEY}"}}`, ".yarnrc.yml": `npmAuthToken: "${NPM_TOKEN}"`})
+	finder := newFinder(t)
+	if got := captured(t, finder, discover(t, finder, source.write(t, t.TempDir()))); !strings.Contains(got, ".mcp.json") || !strings.Contains(got, ".yarnrc.yml") {
+		t.Errorf("captured %s", got)
 	}
 }
 

@@ -170,6 +170,14 @@ func TestHealth(t *testing.T) {
 	fail(t, with("absent", ""), "health-failed", "Unknown tool")
 }
 
+func TestAShortPasswordIsHiddenInAURL(t *testing.T) {
+	config := fixture(t, "--description=A test of postgres://me:test@db/app")
+	config.Target.Secrets = []string{"test"}
+	if got := pass(t, config).Tools[0].Description(); got != "A test of postgres://me***db/app" {
+		t.Error(got)
+	}
+}
+
 func TestSecretsAreHidden(t *testing.T) {
 	const value = `s3cr3t-"é"-value`
 	var log strings.Builder

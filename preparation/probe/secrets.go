@@ -19,7 +19,12 @@ const shortestSecret = 8
 // withoutSecrets returns the report as it may be stored: servers do quote their settings.
 // Digests stay those of the tools as sent, which is what a running server is held to.
 func withoutSecrets(r server.Report, secrets []string) server.Report {
-	secrets = slices.DeleteFunc(slices.Clone(secrets), func(value string) bool { return len(value) < shortestSecret })
+	secrets = slices.DeleteFunc(slices.Clone(secrets), func(value string) bool { return len(value) < 2 })
+	for i, value := range secrets {
+		if len(value) < shortestSecret {
+			secrets[i] = ":" + value + "@" // as a URL's password, it is no ordinary word
+		}
+	}
 	if len(secrets) == 0 {
 		return r
 	}

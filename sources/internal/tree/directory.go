@@ -1,13 +1,11 @@
 package tree
 
 import (
-	"bytes"
 	"context"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 )
 
@@ -75,23 +73,13 @@ func isLocalState(name string) bool {
 	return false
 }
 
-func holdsSecrets(name string) bool {
-	switch base := filepath.Base(name); {
-	case base == ".npmrc":
-		return contains(name, "_auth") || contains(name, "_password")
-	case strings.HasSuffix(base, ".mcpprep-backup"):
-		return true
-	case strings.HasPrefix(base, ".env."):
-		return !slices.Contains([]string{".example", ".sample", ".template"}, filepath.Ext(base))
-	default:
-		return slices.Contains([]string{".env", ".envrc", ".netrc", ".pypirc"}, base)
-	}
-}
+func contains(name, word string) bool { return strings.Contains(smallFile(name), word) }
 
-func contains(name, word string) bool {
+// smallFile returns the text of a regular file of up to 1 MiB, and none for any other.
+func smallFile(name string) string {
 	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() || info.Size() > 1<<20 {
-		return false
+		return ""
 	}
 	data, _ := os.ReadFile(name)
-	return bytes.Contains(data, []byte(word))
+	return string(data)
 }
