@@ -102,7 +102,10 @@ const (
 	Withheld
 )
 
-var settingsFiles = strings.Fields(".env .envrc .npmrc .yarnrc .yarnrc.yml bunfig.toml .netrc .pypirc pip.conf uv.toml")
+var (
+	settingsFiles = strings.Fields(".env .envrc .npmrc .yarnrc .yarnrc.yml bunfig.toml .netrc .pypirc pip.conf uv.toml")
+	samples       = strings.Fields(".example .sample .template")
+)
 
 // FateOf takes the path of a file within a recipe's installation.
 func FateOf(recipe server.Recipe, file string) Fate {
@@ -112,7 +115,7 @@ func FateOf(recipe server.Recipe, file string) Fate {
 		return Left
 	case !strings.HasSuffix(recipe.Type, "-source") || strings.Contains("/"+file, "/node_modules/"):
 		return Taken
-	case slices.Contains(settingsFiles, name) || strings.HasPrefix(name, ".env."):
+	case slices.Contains(settingsFiles, name) || strings.HasPrefix(name, ".env.") && !slices.Contains(samples, path.Ext(name)):
 		return Withheld
 	case slices.Contains(npm.Locks(), name) || name == "uv.lock" || name == "poetry.lock":
 		return Emptied

@@ -1,7 +1,6 @@
 package goals
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"maps"
@@ -27,6 +26,8 @@ type SyncRequest struct {
 	// AcceptRights lets the file give a confined server more than it has here.
 	AcceptRights bool `json:"accept_rights,omitempty"`
 	NoProbe      bool `json:"no_probe,omitempty"`
+	// From is a pack to take the installations from, in place of any registry or source.
+	From string `json:"from,omitempty"`
 	// StepTimeout bounds each install or index step; zero means 30 minutes.
 	StepTimeout time.Duration `json:"step_timeout,omitempty"`
 }
@@ -102,10 +103,8 @@ func keepClientEntry(locked *server.Definition, known server.Definition) {
 
 // Gather retains the artifacts that a locked recipe names: its dependency lock, and its source.
 func (d Decider) Gather(ctx context.Context, locked lockfile.Server, entry server.Entry) error {
-	if lock, _ := locked.DependencyLock(); lock != nil {
-		if _, err := d.Store.Retain(bytes.NewReader(lock)); err != nil {
-			return err
-		}
+	if err := d.RetainLock(locked); err != nil {
+		return err
 	}
 	recipe := entry.Definition.Installation
 	missing := func() bool {

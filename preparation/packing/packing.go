@@ -170,7 +170,7 @@ func (c contents) write(ctx context.Context, w *pack.Writer, packed *Packed) err
 			return problem
 		}
 		if len(withheld) > 0 {
-			packed.Warnings = append(packed.Warnings, name+" goes without "+text.Line(strings.Join(withheld, ", "), 200)+", which may hold a secret")
+			packed.Warnings = append(packed.Warnings, name+" goes without "+text.Line(strings.Join(withheld, ", "), 200)+", which may hold a secret or a registry's address")
 		}
 	}
 	definitions, err := c.Bytes()
