@@ -12,12 +12,12 @@ import (
 	"github.com/mcpprep/mcpprep/internal/server"
 )
 
-const selectHistory = `SELECT scope, name, h.revision, h.definition, h.spec, coalesce(e.enabled, 0), sequence, cause, time
-	FROM history h LEFT JOIN entries e USING (scope, name) WHERE scope = ? AND name = ? ORDER BY sequence DESC`
+const selectRevisions = `SELECT scope, name, h.revision, h.definition, h.spec, coalesce(e.enabled, 0), sequence, cause, time
+	FROM history h LEFT JOIN entries e USING (scope, name) WHERE `
 
 // History returns every revision that a name has had, newest first. It outlives the name's removal.
 func (s *Store) History(ctx context.Context, scope, name string) ([]server.Entry, error) {
-	history, err := list(ctx, s, scanHistory, selectHistory, scope, name)
+	history, err := list(ctx, s, scanHistory, selectRevisions+`scope = ? AND name = ? ORDER BY sequence DESC`, scope, name)
 	if err == nil && len(history) == 0 {
 		return nil, UnknownServer(name)
 	}
@@ -51,7 +51,8 @@ func (s *Store) RollbackTarget(ctx context.Context, scope, name, to string) (ser
 	}
 	if to != "" {
 		hasVersion := func(row server.Entry) bool {
-			return row.Definition.Release() != "" && strings.TrimPrefix(row.Definition.Release(), "v") == strings.TrimPrefix(to, "v")
+			release := row.Definition.Release()
+			return row.Definition.Version() == to || release != "" && strings.TrimPrefix(release, "v") == strings.TrimPrefix(to, "v")
 		}
 		if i := slices.IndexFunc(history, hasVersion); i >= 0 {
 			return history[i], nil

@@ -17,17 +17,15 @@ type RecentChange struct {
 
 // Recent returns the latest changes to the user's servers and the project's, newest first.
 func (s *Store) Recent(ctx context.Context, project string, limit int) ([]RecentChange, error) {
-	const selectRows = `SELECT scope, name, h.revision, h.definition, h.spec, coalesce(e.enabled, 0), sequence, cause, time
-		FROM history h LEFT JOIN entries e USING (scope, name) WHERE `
 	changes, err := list(ctx, s, func(rows *sql.Rows) (RecentChange, error) {
 		entry, err := scanHistory(rows)
 		return RecentChange{Entry: entry, Version: entry.Definition.Release()}, err
-	}, selectRows+`scope IN (?, '') ORDER BY sequence DESC LIMIT ?`, project, limit)
+	}, selectRevisions+`scope IN (?, '') ORDER BY sequence DESC LIMIT ?`, project, limit)
 	if err != nil {
 		return nil, err
 	}
 	for i, change := range changes {
-		before, err := first(list(ctx, s, scanHistory, selectRows+`scope = ? AND name = ? AND sequence < ? ORDER BY sequence DESC LIMIT 1`,
+		before, err := first(list(ctx, s, scanHistory, selectRevisions+`scope = ? AND name = ? AND sequence < ? ORDER BY sequence DESC LIMIT 1`,
 			change.Scope, change.Name, change.Sequence))
 		if err != nil {
 			return nil, err

@@ -3,7 +3,6 @@ package kinds
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strings"
 	"time"
 
@@ -39,18 +38,21 @@ type RolledBack struct {
 
 // RollBack does at once what a Rollback job does.
 func (s Service) RollBack(ctx context.Context, request goals.RollbackRequest, project string) (RolledBack, error) {
-	j := s.newJob(preparation.Place{Project: project}, order{}, nil)
-	goal, err := j.Rollback(ctx, request)
-	if err != nil {
-		return RolledBack{}, err
-	}
-	result := j.engine().Reach(ctx, goal, step.Unobserved{})
+	found, result, undid := s.newJob(preparation.Place{Project: project}, order{}, nil).goBack(ctx, request, step.Unobserved{})
 	if result.Error != nil {
 		return RolledBack{}, result.Error
 	}
-	done := RolledBack{Undid: server.Differences(goal.Found.Definition, goal.Wanted.Definition), Warnings: result.Warnings, SetAside: result.SetAside}
-	done.Entry, err = s.Catalog.Get(ctx, goal.Found.Scope, goal.Found.Name)
-	return done, err
+	entry, err := s.Catalog.Get(ctx, found.Scope, found.Name)
+	return RolledBack{Entry: entry, Undid: undid, Warnings: result.Warnings, SetAside: result.SetAside}, err
+}
+
+// goBack also returns the entry as it was, and what has changed in its definition.
+func (j *job) goBack(ctx context.Context, request goals.RollbackRequest, observer step.Observer) (found server.Entry, result jobs.Result, undid []string) {
+	goal, err := j.Rollback(ctx, request)
+	if err != nil {
+		return goal.Found, jobs.Failure(request.Name, "", err), nil
+	}
+	return goal.Found, j.engine().Reach(ctx, goal, observer), server.Differences(goal.Found.Definition, goal.Wanted.Definition)
 }
 
 func (r *Rollback) run(ctx context.Context, j *job) error {
@@ -65,13 +67,12 @@ func (r *Rollback) run(ctx context.Context, j *job) error {
 // once doesn't go back a second step if an earlier attempt, some time after triedSince, has gone back one.
 func (r *Rollback) once(ctx context.Context, j *job, observer step.Observer, triedSince time.Time) jobs.Result {
 	request, history := goals.RollbackRequest(*r), r.history(ctx, j)
-	// A follower goes to its own latest revision with the version, else to the first host's revision.
-	version := cmp.Or(j.backTo, r.To)
-	if i := slices.IndexFunc(history, func(entry server.Entry) bool { return entry.Definition.Version() == version }); version != "" && i >= 0 {
-		request.To = history[i].Revision
-	}
 	if len(history) > 0 {
-		latest := history[0]
+		latest, to := history[0], cmp.Or(j.backTo, r.To)
+		// A follower goes to its own latest revision with the version, else to the first host's revision.
+		if target, err := j.Catalog.RollbackTarget(ctx, latest.Scope, latest.Name, to); to != "" && err == nil {
+			request.To = target.Revision
+		}
 		plan, _ := j.Plan(ctx, latest, j.In.Project)
 		if !triedSince.IsZero() && latest.Cause == server.CauseRollback && !latest.Time.Before(triedSince.Truncate(time.Second)) {
 			return preparation.Reverted(plan, jobs.OutcomePublished)
@@ -80,12 +81,8 @@ func (r *Rollback) once(ctx context.Context, j *job, observer step.Observer, tri
 			return preparation.Reverted(plan, jobs.OutcomeUnchanged)
 		}
 	}
-	goal, err := j.Rollback(ctx, request)
-	if err != nil {
-		return jobs.Failure(r.Name, "", err)
-	}
-	result := j.engine().Reach(ctx, goal, observer)
-	if undid := server.Differences(goal.Found.Definition, goal.Wanted.Definition); result.Error == nil && len(undid) > 0 {
+	_, result, undid := j.goBack(ctx, request, observer)
+	if result.Error == nil && len(undid) > 0 {
 		result.Summary += "  " + strings.Join(undid, "; ")
 	}
 	return result
