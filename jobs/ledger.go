@@ -3,12 +3,11 @@ package jobs
 import (
 	"context"
 	"database/sql"
-	"errors"
-	"io/fs"
 	"path/filepath"
 	"sync"
 
 	"github.com/mcpprep/mcpprep/internal/base/database"
+	"github.com/mcpprep/mcpprep/internal/base/disk"
 )
 
 // Each way of listing has an index that ends in seq, so none slows as jobs pile up.
@@ -131,11 +130,8 @@ func (l *Ledger) read(ctx context.Context, query func(*sql.DB) error) error {
 		return database.Explain(query(db))
 	}
 	db, err := database.OpenExisting(ctx, l.schema())
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
 	if err != nil {
-		return err
+		return disk.IgnoreMissing(err)
 	}
 	defer db.Close()
 	return database.Explain(query(db))

@@ -18,6 +18,7 @@ import (
 	"github.com/mcpprep/mcpprep/internal/base/archive"
 	"github.com/mcpprep/mcpprep/internal/base/atomicfile"
 	"github.com/mcpprep/mcpprep/internal/base/digest"
+	"github.com/mcpprep/mcpprep/internal/base/disk"
 	"github.com/mcpprep/mcpprep/internal/base/fault"
 	"github.com/mcpprep/mcpprep/internal/base/strictjson"
 	"github.com/mcpprep/mcpprep/sources/internal/repository"
@@ -116,13 +117,8 @@ func (f Finder) captureLocal(ctx context.Context, location string) (capture, err
 	return f.captureFile(ctx, Provenance{URL: location}, filepath.Base(location), func() (io.ReadCloser, error) { return OpenRegular(location) })
 }
 
-func exists(elements ...string) bool {
-	_, err := os.Stat(filepath.Join(elements...))
-	return err == nil
-}
-
 func isBareRepository(dir string) bool {
-	return exists(dir, "HEAD") && exists(dir, "objects") && exists(dir, "refs")
+	return disk.Exists(dir, "HEAD") && disk.Exists(dir, "objects") && disk.Exists(dir, "refs")
 }
 
 // needsItsDirectory tells a project's manifest from one that was saved by itself.
@@ -132,7 +128,7 @@ func needsItsDirectory(file string) bool {
 		"package.json":   installations.NodeLocks(),
 		"manifest.json":  {"server", "package.json", "pyproject.toml"},
 	}[strings.ToLower(filepath.Base(file))]
-	return slices.ContainsFunc(neighbours, func(name string) bool { return exists(filepath.Dir(file), name) })
+	return slices.ContainsFunc(neighbours, func(name string) bool { return disk.Exists(filepath.Dir(file), name) })
 }
 
 func (f Finder) captureDirectory(ctx context.Context, source Provenance) (capture, error) {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/mcpprep/mcpprep/internal/base/disk"
 	"github.com/mcpprep/mcpprep/internal/base/fault"
 	"github.com/mcpprep/mcpprep/internal/base/filelock"
 	"github.com/mcpprep/mcpprep/jobs"
@@ -83,10 +84,7 @@ func (r *Runner) Log(ctx context.Context, key string, w io.Writer) error {
 
 func copyLog(w io.Writer, job jobs.Job, offset int64) (int64, error) {
 	offset, err := jobs.CopyLog(w, job.Log, offset)
-	if errors.Is(err, fs.ErrNotExist) {
-		return offset, nil
-	}
-	return offset, err
+	return offset, disk.IgnoreMissing(err)
 }
 
 // Cancel stops a queued or running job, and returns it once its children are gone.

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
-	"encoding/json"
 
 	"github.com/mcpprep/mcpprep/internal/base/database"
 	"github.com/mcpprep/mcpprep/internal/base/digest"
 	"github.com/mcpprep/mcpprep/internal/base/fault"
+	"github.com/mcpprep/mcpprep/internal/base/rawjson"
 	"github.com/mcpprep/mcpprep/internal/base/secret"
 	"github.com/mcpprep/mcpprep/internal/server"
 )
@@ -206,13 +206,7 @@ func withoutPassword(spec string) string {
 }
 
 // encode returns the JSON of a record, all of whose parts have been validated.
-func encode(record any) string {
-	data, err := json.Marshal(record)
-	if err != nil {
-		panic(err)
-	}
-	return string(data)
-}
+func encode(record any) string { return string(rawjson.Must(record)) }
 
 func nameTaken(entry server.Entry) error {
 	return fault.New(fault.Conflict, "name-taken", "a server named %s already exists", entry.Name).

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -60,15 +61,14 @@ type managedRecord struct {
 const selectManaged = `SELECT publisher, server, record, name, revision, definition, spec, enabled
 	FROM publishers JOIN entries USING (name) WHERE scope = '' `
 
+const selectOneManaged = selectManaged + `AND publisher = ? AND server = ?`
+
 // Managed returns one publisher's server.
 func (s *Store) Managed(ctx context.Context, publisher, server string) (managed Managed, err error) {
 	if err := validateAddress(publisher, server); err != nil {
 		return Managed{}, err
 	}
-	err = s.read(ctx, func(q database.Querier) error {
-		managed, err = findManaged(ctx, q, publisher, server)
-		return err
-	})
+	managed, err = first(list(ctx, s, scanManaged, selectOneManaged, publisher, server))
 	if err == nil && managed.Name == "" {
 		return Managed{}, unknownManaged(publisher, server)
 	}
@@ -162,7 +162,7 @@ func (m Managed) unpinned() server.Definition {
 
 // findManaged returns the zero Managed for an absent server.
 func findManaged(ctx context.Context, q database.Querier, publisher, server string) (Managed, error) {
-	return first(database.Collect(ctx, q, scanManaged, selectManaged+`AND publisher = ? AND server = ?`, publisher, server))
+	return first(database.Collect(ctx, q, scanManaged, selectOneManaged, publisher, server))
 }
 
 func scanManaged(rows *sql.Rows) (m Managed, err error) {
@@ -183,10 +183,7 @@ func scanManaged(rows *sql.Rows) (m Managed, err error) {
 }
 
 func validateAddress(publisher, serverName string) error {
-	if err := server.ValidateName(publisher); err != nil {
-		return err
-	}
-	return server.ValidateName(serverName)
+	return cmp.Or(server.ValidateName(publisher), server.ValidateName(serverName))
 }
 
 func unknownManaged(publisher, server string) error {

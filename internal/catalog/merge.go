@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/mcpprep/mcpprep/internal/base/fault"
+	"github.com/mcpprep/mcpprep/internal/base/rawjson"
 	"github.com/mcpprep/mcpprep/internal/server"
 )
 
@@ -65,7 +66,7 @@ type merge struct {
 }
 
 func (m *merge) run(baseline, managed, publisher server.Definition) json.RawMessage {
-	document := func(d server.Definition) json.RawMessage { return json.RawMessage(encode(d.Normalize())) }
+	document := func(d server.Definition) json.RawMessage { return rawjson.Must(d.Normalize()) }
 	return m.object(Difference{Baseline: document(baseline), Managed: document(managed), Publisher: document(publisher)})
 }
 
@@ -78,7 +79,7 @@ func (m *merge) object(d Difference) json.RawMessage {
 			merged[key] = value
 		}
 	}
-	return json.RawMessage(encode(merged))
+	return rawjson.Must(merged)
 }
 
 func (m *merge) field(d Difference) json.RawMessage {

@@ -45,15 +45,12 @@ func (s *Store) SetProfile(ctx context.Context, project, name string, servers []
 
 // Profile returns one profile.
 func (s *Store) Profile(ctx context.Context, name string) (Profile, error) {
-	found, err := list(ctx, s, scanProfile, `SELECT name, servers FROM profiles WHERE name = ?`, name)
-	if err != nil {
-		return Profile{}, err
-	}
-	if len(found) == 0 {
+	profile, err := first(list(ctx, s, scanProfile, `SELECT name, servers FROM profiles WHERE name = ?`, name))
+	if err == nil && profile.Name == "" {
 		return Profile{}, fault.New(fault.NotFound, "unknown-profile", "no profile is named %q", name).
 			WithHint("mcpprep profile list shows them; mcpprep profile set PROFILE NAME… makes one.")
 	}
-	return found[0], nil
+	return profile, err
 }
 
 // Profiles returns every profile, by name.

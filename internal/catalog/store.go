@@ -3,13 +3,12 @@ package catalog
 import (
 	"context"
 	"database/sql"
-	"errors"
-	"io/fs"
 	"path/filepath"
 	"sync"
 	"time"
 
 	"github.com/mcpprep/mcpprep/internal/base/database"
+	"github.com/mcpprep/mcpprep/internal/base/disk"
 )
 
 const firstSchema = `
@@ -72,11 +71,8 @@ func (s *Store) Check(ctx context.Context) error {
 // read calls look, unless there is no catalog yet.
 func (s *Store) read(ctx context.Context, look func(database.Querier) error) error {
 	db, err := s.connect(ctx, database.OpenExisting)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
 	if err != nil {
-		return err
+		return disk.IgnoreMissing(err)
 	}
 	return database.Explain(look(db))
 }

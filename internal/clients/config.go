@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/mcpprep/mcpprep/internal/base/fault"
+	"github.com/mcpprep/mcpprep/internal/base/rawjson"
 	"github.com/mcpprep/mcpprep/internal/clients/internal/document"
 )
 
@@ -143,7 +144,7 @@ func (c *config) readBothForms() error {
 	older := c.section
 	isEntry := func(name string) bool {
 		data, _ := c.doc.JSON(older.With(name, "type"))
-		return stringIn(data) != ""
+		return rawjson.String(data) != ""
 	}
 	if newer := older.With(c.client.newerKey); c.doc.Has(newer) && !isEntry(c.client.newerKey) {
 		c.section = newer

@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/mcpprep/mcpprep/internal/base/rawjson"
 	"github.com/mcpprep/mcpprep/internal/clients/internal/document"
 )
 
@@ -107,7 +108,7 @@ func (e *entry) decodeLocal(c client, f fields) error {
 	var err error
 	switch kind := f.Command.Kind(); {
 	case kind == '"':
-		e.words = append([]string{stringIn(f.Command)}, f.Args...)
+		e.words = append([]string{rawjson.String(f.Command)}, f.Args...)
 	case kind == '[':
 		e.commandAt, e.argsAt = nil, e.commandAt
 		err = decodeFields(f.Command, &e.words)
@@ -132,7 +133,7 @@ func (e *entry) decodeLocal(c client, f fields) error {
 		variable := struct {
 			Name   string `json:"name"`
 			Source string `json:"source"`
-		}{Name: stringIn(item)}
+		}{Name: rawjson.String(item)}
 		if variable.Name == "" && (json.Unmarshal(item, &variable) != nil || cmp.Or(variable.Source, "local") != "local") {
 			err = errors.New("its env_vars has a variable that doesn't come from this machine")
 			continue
@@ -143,7 +144,7 @@ func (e *entry) decodeLocal(c client, f fields) error {
 }
 
 func (e *entry) decodeRemote(c client, f fields) {
-	e.transport = cmp.Or(f.Type, stringIn(f.Transport), c.remote.untyped)
+	e.transport = cmp.Or(f.Type, rawjson.String(f.Transport), c.remote.untyped)
 	for _, url := range [][2]string{{"url", f.URL}, {"baseUrl", f.BaseURL}, {"serverUrl", f.ServerURL}, {"httpUrl", f.HTTPURL}} {
 		if url[1] != "" {
 			e.urlKey, e.url = url[0], url[1]
@@ -174,13 +175,6 @@ func decodeFields(data []byte, into any) error {
 		return fmt.Errorf("its field %s: %w", strings.TrimPrefix(string(wrong.JSONPointer), "/"), wrong.Err)
 	}
 	return err
-}
-
-// stringIn returns a JSON string's text, and "" for any other value.
-func stringIn(value jsontext.Value) string {
-	var s string
-	_ = json.Unmarshal(value, &s)
-	return s
 }
 
 func plain(settings map[string]scalar) map[string]string {

@@ -68,11 +68,7 @@ func readRecord(path string) (*record, error) {
 }
 
 func (r *record) save() error {
-	data, err := json.Marshal(r)
-	if err != nil {
-		return err
-	}
-	return r.saveCopies(func() error { return atomicfile.Write(r.path, data, 0o600) })
+	return r.saveCopies(func() error { return atomicfile.WriteJSON(r.path, r) })
 }
 
 // forget drops what is on record under an entry's name.

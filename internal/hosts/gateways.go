@@ -15,6 +15,7 @@ import (
 	"syscall"
 
 	"github.com/mcpprep/mcpprep/internal/base/fault"
+	"github.com/mcpprep/mcpprep/internal/base/rawjson"
 	"github.com/mcpprep/mcpprep/internal/base/strictjson"
 )
 
@@ -90,7 +91,7 @@ type gatewayConnector struct{ wire }
 
 // Capabilities without a target are those of a gateway of this release.
 func (c gatewayConnector) Capabilities(ctx context.Context, request Request) (Capabilities, error) {
-	if len(decode(request.Target)) == 0 {
+	if len(rawjson.Decode[map[string]any](request.Target)) == 0 {
 		return gatewayCapabilities(), nil
 	}
 	return c.wire.Capabilities(ctx, request)

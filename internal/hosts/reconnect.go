@@ -1,7 +1,6 @@
 package hosts
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -19,7 +18,7 @@ import (
 	"github.com/mcpprep/mcpprep/internal/base/atomicfile"
 	"github.com/mcpprep/mcpprep/internal/base/digest"
 	"github.com/mcpprep/mcpprep/internal/base/fault"
-	"github.com/mcpprep/mcpprep/internal/base/filelock"
+	"github.com/mcpprep/mcpprep/internal/base/rawjson"
 	"github.com/mcpprep/mcpprep/internal/base/secret"
 )
 
@@ -32,11 +31,8 @@ func (o Operations) Reconnect(ctx context.Context, connector Connector, request 
 	if err != nil {
 		return Receipt{}, err
 	}
-	if err := atomicfile.MkdirAll(o.dir); err != nil {
-		return Receipt{}, err
-	}
 	// A second caller waits here, and so gets the final receipt.
-	lock, err := filelock.Wait(ctx, o.path(request.OperationID, ".lock"), filelock.Exclusive)
+	lock, err := atomicfile.Lock(ctx, o.path(request.OperationID, ".lock"))
 	if err != nil {
 		return Receipt{}, err
 	}
@@ -129,23 +125,15 @@ func newReceipt(connector Connector, request Request) Receipt {
 		Scope:           request.Scope,
 		SelectionDigest: request.ExpectedSelectionDigest,
 		RequestDigest: digest.JSON([]any{
-			connector.Name(), decode(request.Target), decode(request.Options), request.Scope, request.ExpectedSelectionDigest,
+			connector.Name(), rawjson.Decode[map[string]any](request.Target), rawjson.Decode[map[string]any](request.Options), request.Scope, request.ExpectedSelectionDigest,
 		}),
 		CreatedAt: time.Now().UTC(),
 	}
 }
 
-// decode drops an object's spacing and order, and keeps its numbers exact.
-func decode(object json.RawMessage) (fields map[string]any) {
-	decoder := json.NewDecoder(bytes.NewReader(object))
-	decoder.UseNumber()
-	_ = decoder.Decode(&fields)
-	return fields
-}
-
 // secrets returns the values under secret-looking names, which a host may quote back.
 func (r Request) secrets() []string {
-	return append(secretsIn("", decode(r.Target)), secretsIn("", decode(r.Options))...)
+	return append(secretsIn("", rawjson.Decode[map[string]any](r.Target)), secretsIn("", rawjson.Decode[map[string]any](r.Options))...)
 }
 
 func secretsIn(name string, value any) (found []string) {
@@ -230,11 +218,7 @@ func (o Operations) Receipt(id string) (Receipt, error) {
 
 func (o Operations) store(receipt *Receipt, result Result) error {
 	receipt.Result, receipt.UpdatedAt = result, time.Now().UTC()
-	data, err := json.Marshal(receipt)
-	if err != nil {
-		return err
-	}
-	return atomicfile.Write(o.path(receipt.OperationID, ".json"), data, 0o600)
+	return atomicfile.WriteJSON(o.path(receipt.OperationID, ".json"), receipt)
 }
 
 func (o Operations) path(id, extension string) string {

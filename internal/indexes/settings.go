@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpprep/mcpprep/internal/base/disk"
 	"github.com/mcpprep/mcpprep/internal/base/fault"
 	"github.com/mcpprep/mcpprep/internal/server"
 )
@@ -103,10 +104,7 @@ func checkedPath(setting string, given *string, kind string) (*string, error) {
 		return given, nil
 	}
 	// No shell expands a tilde inside JSON.
-	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(path, "~/") {
-		path = home + path[1:]
-	}
-	path, err := filepath.Abs(path)
+	path, err := filepath.Abs(disk.ExpandHome(path))
 	if err != nil {
 		return nil, err
 	}

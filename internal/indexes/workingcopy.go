@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -13,6 +12,7 @@ import (
 	"time"
 
 	"github.com/mcpprep/mcpprep/internal/base/digest"
+	"github.com/mcpprep/mcpprep/internal/base/disk"
 	"github.com/mcpprep/mcpprep/internal/base/filelock"
 )
 
@@ -133,7 +133,7 @@ func mirrorDir(ctx context.Context, root, src, dst string) error {
 		case entry.IsDir():
 			err = mirrorDir(ctx, root, from, to)
 		case entry.Type().IsRegular():
-			err = copyFile(from, to)
+			err = copyWithTime(from, to)
 		case entry.Type() == fs.ModeSymlink:
 			err = copyLink(root, from, to)
 		}
@@ -170,24 +170,10 @@ func alike(original, duplicate string) bool {
 	return a.IsDir() && b.IsDir() || b.Mode().IsRegular() && a.Size() == b.Size() && a.ModTime().Equal(b.ModTime())
 }
 
-// copyFile sets the modification time last, so that a copy cut short is never taken for whole.
-func copyFile(from, to string) error {
-	src, err := os.Open(from)
+// copyWithTime sets the modification time last, so that a copy cut short is never taken for whole.
+func copyWithTime(from, to string) error {
+	info, err := disk.Copy(from, to)
 	if err != nil {
-		return err
-	}
-	defer src.Close()
-	info, err := src.Stat()
-	if err != nil {
-		return err
-	}
-	dst, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm()|0o600)
-	if err != nil {
-		return err
-	}
-	// On Linux this is copy_file_range, which shares blocks where the file system can.
-	_, err = io.Copy(dst, src)
-	if err = errors.Join(err, dst.Close()); err != nil {
 		return err
 	}
 	return os.Chtimes(to, time.Time{}, info.ModTime())

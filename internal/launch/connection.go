@@ -100,10 +100,8 @@ func outcomeOf(ctx context.Context, result json.RawMessage, err error) logs.Outc
 func (c *Connection) ToolDigests(ctx context.Context) (map[string]string, error) {
 	listed, err := c.ListTools(ctx)
 	digests := make(map[string]string, len(listed))
-	for _, raw := range listed {
-		if tool, err := server.NewTool(raw); err == nil {
-			digests[tool.Name] += tool.Digest // a name that is listed twice matches no approved tool
-		}
+	for _, tool := range server.NewTools(listed) {
+		digests[tool.Name] += tool.Digest // a name that is listed twice matches no approved tool
 	}
 	if err == nil {
 		c.record.OtherTools(c.launcher.Unapproved(c.plan, listed))

@@ -2,21 +2,18 @@ package launch
 
 import (
 	"errors"
-	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"sync"
 	"unicode"
 
+	"github.com/mcpprep/mcpprep/internal/base/disk"
 	"github.com/mcpprep/mcpprep/internal/base/fault"
 	"github.com/mcpprep/mcpprep/internal/base/text"
 )
 
 func readEnvFile(path string) (variables, error) {
-	if rest, inHome := strings.CutPrefix(path, "~/"); inHome {
-		path = filepath.Join(os.Getenv("HOME"), rest)
-	}
+	path = disk.ExpandHome(path)
 	data, err := text.ReadFile(path, maxValueBytes)
 	if err != nil {
 		return nil, fault.New(fault.Failed, "unreadable-env-file", "env_file: %v", err).

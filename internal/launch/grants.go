@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpprep/mcpprep/internal/base/disk"
 	"github.com/mcpprep/mcpprep/internal/base/fault"
 	"github.com/mcpprep/mcpprep/internal/base/process"
 	"github.com/mcpprep/mcpprep/internal/confine"
@@ -121,15 +122,10 @@ func (g *grants) absolute(path string) string {
 // pathsIn takes a word for a list only if the whole names nothing: "Photos, 2020" must not grant "Photos".
 func (g *grants) pathsIn(word string) []string {
 	paths := each(server.PathsIn(word), g.absolute)
-	if whole := len(paths) - 1; whole > 0 && isThere(paths[whole]) {
+	if whole := len(paths) - 1; whole > 0 && disk.Exists(paths[whole]) {
 		return paths[whole:]
 	}
 	return paths
-}
-
-func isThere(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }
 
 // realPath returns a path without links, or as it is if it leads nowhere.
@@ -163,7 +159,7 @@ func (g *grants) ask(path string, write bool) {
 	case path == "":
 	case g.coversHome(resolved) || g.isOurs(resolved) && !isOwn:
 		g.refuse(path)
-	case !isOwn && !isThere(path):
+	case !isOwn && !disk.Exists(path):
 		g.withheld = append(g.withheld, path)
 	default:
 		g.list = append(g.list, grant{path, resolved, write, true})
@@ -240,7 +236,7 @@ func (g *grants) script(path string) {
 	}
 	for dir := filepath.Dir(path); dir != "/" && !g.coversHome(realPath(dir)); dir = filepath.Dir(dir) {
 		for _, manifest := range []string{"package.json", "pyproject.toml"} {
-			if isThere(filepath.Join(dir, manifest)) {
+			if disk.Exists(filepath.Join(dir, manifest)) {
 				g.add(dir, false)
 				return
 			}

@@ -14,6 +14,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mcpprep/mcpprep/internal/base/fault"
+	"github.com/mcpprep/mcpprep/internal/base/rawjson"
 	"github.com/mcpprep/mcpprep/internal/base/revision"
 	"github.com/mcpprep/mcpprep/internal/mcpconn/internal/link"
 )
@@ -122,7 +123,7 @@ func (b *bridge) forwardStateless(ctx context.Context, method string, params jso
 	result, err := server.exchangeAs(ctx, id, method, params)
 	switch {
 	case errors.Is(err, context.Canceled) && b.listening.Err() != nil:
-		return encode(object{"resultType": encode("complete"), "_meta": encode(object{mcp.MetaKeySubscriptionID: link.RawID(id)})}), nil
+		return rawjson.Must(object{"resultType": rawjson.Must("complete"), "_meta": rawjson.Must(object{mcp.MetaKeySubscriptionID: link.RawID(id)})}), nil
 	case err == nil || isAnswer(err):
 		return result, err
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
 	"github.com/mcpprep/mcpprep/internal/base/fault"
+	"github.com/mcpprep/mcpprep/internal/base/rawjson"
 	"github.com/mcpprep/mcpprep/internal/mcpconn/internal/link"
 )
 
@@ -113,19 +114,10 @@ type cancellation struct {
 func (s *Session) cancel(id jsonrpc.ID, why error) {
 	ctx, stop := context.WithTimeout(s.life, notifyTimeout)
 	defer stop()
-	_ = s.Notify(ctx, methodCancelled, encode(cancellation{RequestID: link.RawID(id), Reason: why.Error()}))
+	_ = s.Notify(ctx, methodCancelled, rawjson.Must(cancellation{RequestID: link.RawID(id), Reason: why.Error()}))
 }
 
 type object = map[string]json.RawMessage
-
-// encode is for values that always encode.
-func encode(value any) json.RawMessage {
-	data, err := json.Marshal(value)
-	if err != nil {
-		panic(err)
-	}
-	return data
-}
 
 // wireError gives any error the form that can be sent.
 func wireError(err error) error {

@@ -24,7 +24,7 @@ func (s *Session) CallTool(ctx context.Context, name string, arguments json.RawM
 	if len(arguments) == 0 {
 		arguments = json.RawMessage("{}")
 	}
-	params, err := json.Marshal(object{"name": encode(name), "arguments": arguments})
+	params, err := json.Marshal(object{"name": rawjson.Must(name), "arguments": arguments})
 	if err != nil {
 		return nil, fault.New(fault.Invalid, "invalid-json", "the arguments are not JSON: %w", err)
 	}
@@ -85,9 +85,9 @@ func endlessList(what string) error {
 func (s *Session) toolPage(ctx context.Context, cursor string) (page toolPage, err error) {
 	params := object{}
 	if cursor != "" {
-		params["cursor"] = encode(cursor)
+		params["cursor"] = rawjson.Must(cursor)
 	}
-	result, err := s.Call(ctx, "tools/list", encode(params))
+	result, err := s.Call(ctx, "tools/list", rawjson.Must(params))
 	if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok {
 		if refusal.Code == jsonrpc.CodeMethodNotFound && cursor == "" {
 			return page, nil

@@ -10,6 +10,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
 	"github.com/mcpprep/mcpprep/internal/base/fault"
+	"github.com/mcpprep/mcpprep/internal/base/rawjson"
 	"github.com/mcpprep/mcpprep/internal/base/revision"
 	"github.com/mcpprep/mcpprep/internal/mcpconn/internal/link"
 )
@@ -54,7 +55,7 @@ func (t *translation) toServer(raw []byte) {
 
 func (t *translation) fromServer(message jsonrpc.Message) {
 	if response, ok := message.(*jsonrpc.Response); ok && response.Error != nil && !isAnswer(response.Error) {
-		response.Error = &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: t.ownFailure, Data: encode(fault.From(response.Error))}
+		response.Error = &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: t.ownFailure, Data: rawjson.Must(fault.From(response.Error))}
 	}
 	if raw, err := link.Encode(message); err == nil {
 		t.FromServer(raw)

@@ -45,10 +45,21 @@ func canonical(raw json.RawMessage) ([]byte, error) {
 		jsontext.CanonicalizeRawInts(true), jsontext.CanonicalizeRawFloats(true))
 }
 
-// ToolsDigest covers a set of tools, in whatever order they were listed.
-func ToolsDigest(tools []Tool) string { return digest.JSON(digestsByName(tools)) }
+// NewTools is NewTool for a list, and passes over what is no tool.
+func NewTools(listed []json.RawMessage) (tools []Tool) {
+	for _, raw := range listed {
+		if tool, err := NewTool(raw); err == nil {
+			tools = append(tools, tool)
+		}
+	}
+	return tools
+}
 
-func digestsByName(tools []Tool) map[string]string {
+// ToolsDigest covers a set of tools, in whatever order they were listed.
+func ToolsDigest(tools []Tool) string { return digest.JSON(DigestsByName(tools)) }
+
+// DigestsByName returns the digest of each tool.
+func DigestsByName(tools []Tool) map[string]string {
 	digests := make(map[string]string, len(tools))
 	for _, tool := range tools {
 		digests[tool.Name] = tool.Digest

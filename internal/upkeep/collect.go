@@ -18,16 +18,6 @@ import (
 	"github.com/mcpprep/mcpprep/internal/launch"
 )
 
-// Policy says what clean-up spares.
-type Policy struct {
-	// Remove deletes; without it, clean-up only reports.
-	Remove bool
-	// Cutoff spares whatever was built or started after it.
-	Cutoff time.Time
-	// Keep is how many of each server's latest revisions stay ready for rollback, the current one included.
-	Keep int
-}
-
 // Collection is what clean-up removed, or would remove, and which generations it kept.
 type Collection struct {
 	Removed []Removal `json:"removed"`
@@ -50,32 +40,11 @@ type Keeping struct {
 type collector struct {
 	Collection
 	service launch.Launcher
-	policy  Policy
+	GCOptions
+	// cutoff spares whatever was built or started after it.
+	cutoff time.Time
 	// doomed holds the generations that go. Their claims are nil in a report.
 	doomed map[string]*generations.Claim
-}
-
-// collect frees what nothing needs, along with logs, which the caller has pruned
-// under the same policy. It is safe beside any other command, and when killed.
-func collect(ctx context.Context, s launch.Launcher, policy Policy, logs []Removal) (Collection, error) {
-	c := &collector{Collection: Collection{Removed: []Removal{}, Kept: []Keeping{}}, service: s, policy: policy, doomed: map[string]*generations.Claim{}}
-	defer c.release()
-	for _, log := range logs {
-		c.record(log)
-	}
-	all, err := s.Store.List()
-	if err != nil {
-		return c.Collection, err
-	}
-	needed, err := c.condemn(ctx, all)
-	if err != nil {
-		return c.Collection, err
-	}
-	if err := c.withdrawManifests(needed); err != nil {
-		return c.Collection, err
-	}
-	err = errors.Join(c.removeSnapshots(needed), c.removeGenerations(all), c.removeLooseFiles(all, needed), c.removeCopies(), c.removeDebris())
-	return c.Collection, err
 }
 
 func (c *collector) release() {
@@ -87,7 +56,7 @@ func (c *collector) release() {
 // condemn decides, claims, and decides again: a job may have published a generation just before it was claimed.
 func (c *collector) condemn(ctx context.Context, all []generations.Standing) (needed *needs, err error) {
 	for _, decide := range []func(*needs, generations.Standing) error{c.claim, c.confirm} {
-		if needed, err = findNeeds(ctx, c.service, c.policy.Keep); err != nil {
+		if needed, err = findNeeds(ctx, c.service, c.Keep); err != nil {
 			return nil, err
 		}
 		if err = needed.addDoubtful(ctx, c.service, all); err != nil {
@@ -108,7 +77,7 @@ func (c *collector) claim(needs *needs, standing generations.Standing) error {
 		c.Kept = append(c.Kept, Keeping{standing.Path, reason})
 		return nil
 	}
-	if !c.policy.Remove {
+	if !c.Yes {
 		c.doomed[standing.ID] = nil
 		return nil
 	}
@@ -131,7 +100,7 @@ func (c *collector) reasonToKeep(needs *needs, standing generations.Standing) st
 		return keptRunning
 	case standing.Leased:
 		return keptBuilding
-	case standing.LastUsed.After(c.policy.Cutoff):
+	case standing.LastUsed.After(c.cutoff):
 		return keptRecent
 	}
 	return ""
@@ -171,7 +140,7 @@ func (c *collector) isDoomed(id string) bool {
 // withdrawManifests goes first, so that no manifest ever names a generation that is half gone.
 func (c *collector) withdrawManifests(needs *needs) error {
 	for _, published := range needs.manifests {
-		if c.policy.Remove && !needs.wanted[published.Key] && slices.ContainsFunc(published.Generations(), c.isDoomed) {
+		if c.Yes && !needs.wanted[published.Key] && slices.ContainsFunc(published.Generations(), c.isDoomed) {
 			if err := c.service.Manifests.WithdrawIfStill(published); err != nil {
 				return err
 			}
@@ -197,7 +166,7 @@ func (c *collector) removeLooseFiles(all []generations.Standing, needs *needs) e
 			}
 		}
 	}
-	loose, err := c.service.Store.Loose(c.policy.Cutoff, func(name string) bool {
+	loose, err := c.service.Store.Loose(c.cutoff, func(name string) bool {
 		sum, _, _ := strings.Cut(name, ".")                            // a note beside an artifact stays as long as it does
 		return needs.artifacts[digest.Hex(sum)] || len(needs.lost) > 0 // a lost definition may have named any
 	})
@@ -216,7 +185,7 @@ func (c *collector) removeRuntimeLinks(loose []string) (err error) {
 		target, notLink := os.Readlink(filepath.Join(dir, "node"))
 		artifact := filepath.Join(dir, target)
 		_, gone := os.Lstat(artifact)
-		if notLink == nil && (errors.Is(gone, fs.ErrNotExist) || !c.policy.Remove && slices.Contains(loose, artifact)) {
+		if notLink == nil && (errors.Is(gone, fs.ErrNotExist) || !c.Yes && slices.Contains(loose, artifact)) {
 			err = errors.Join(err, c.remove(dir, os.RemoveAll))
 		}
 	}
@@ -226,7 +195,7 @@ func (c *collector) removeRuntimeLinks(loose []string) (err error) {
 // removeCopies takes the working copies of indexes that no server uses; the next start makes one again.
 func (c *collector) removeCopies() error {
 	return c.service.Copies().EachIdle(func(dir string) error {
-		if info, err := os.Stat(dir); err == nil && info.ModTime().Before(c.policy.Cutoff) {
+		if info, err := os.Stat(dir); err == nil && info.ModTime().Before(c.cutoff) {
 			return c.remove(dir, os.RemoveAll)
 		}
 		return nil
@@ -235,7 +204,7 @@ func (c *collector) removeCopies() error {
 
 func (c *collector) remove(path string, remove func(string) error) error {
 	removal := Removal{path, generations.DiskUse(path)}
-	if c.policy.Remove {
+	if c.Yes {
 		if err := remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
@@ -247,7 +216,7 @@ func (c *collector) remove(path string, remove func(string) error) error {
 // record also notes a deletion in the home's gc.log, if there is room: a full disk must not stop clean-up.
 func (c *collector) record(removal Removal) {
 	c.Removed, c.Bytes = append(c.Removed, removal), c.Bytes+removal.Bytes
-	if !c.policy.Remove {
+	if !c.Yes {
 		return
 	}
 	home := c.service.Store.Home()

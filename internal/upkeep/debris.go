@@ -23,7 +23,7 @@ func (c *collector) removeDebris() (err error) {
 			err = errors.Join(err, c.remove(dir, scratch.Clear))
 		}
 	}
-	if c.policy.Remove {
+	if c.Yes {
 		c.service.Store.RemoveIdleLocks()
 		c.removeCopyLocks()
 		c.trimLog()

@@ -2,8 +2,10 @@ package upkeep
 
 import (
 	"context"
+	"errors"
 	"time"
 
+	"github.com/mcpprep/mcpprep/generations"
 	"github.com/mcpprep/mcpprep/internal/base/fault"
 	"github.com/mcpprep/mcpprep/internal/launch"
 	"github.com/mcpprep/mcpprep/worker"
@@ -25,7 +27,7 @@ type GCOptions struct {
 	Keep int
 }
 
-// GC frees generations, artifacts and logs that nothing needs.
+// GC frees generations, artifacts and logs that nothing needs. It is safe beside any other command, and when killed.
 func GC(ctx context.Context, s launch.Launcher, runner *worker.Runner, options GCOptions) (Collection, error) {
 	if options.OlderThan < 0 || options.Keep < 0 {
 		return Collection{}, fault.New(fault.Invalid, "usage", "--older-than and --keep can't be negative").WithHint("Give 0 to spare the least.")
@@ -33,14 +35,27 @@ func GC(ctx context.Context, s launch.Launcher, runner *worker.Runner, options G
 	if err := s.Catalog.Check(ctx); err != nil {
 		return Collection{}, err
 	}
-	policy := Policy{Remove: options.Yes, Cutoff: time.Now().Add(-options.OlderThan), Keep: options.Keep}
-	pruned, err := runner.PruneLogs(ctx, policy.Cutoff, policy.Remove)
+	c := &collector{Collection: Collection{Removed: []Removal{}, Kept: []Keeping{}}, service: s, GCOptions: options,
+		cutoff: time.Now().Add(-options.OlderThan), doomed: map[string]*generations.Claim{}}
+	defer c.release()
+	logs, err := runner.PruneLogs(ctx, c.cutoff, c.Yes)
 	if err != nil {
 		return Collection{}, err
 	}
-	logs := make([]Removal, len(pruned))
-	for i, log := range pruned {
-		logs[i] = Removal(log)
+	for _, log := range logs {
+		c.record(Removal(log))
 	}
-	return collect(ctx, s, policy, logs)
+	all, err := s.Store.List()
+	if err != nil {
+		return c.Collection, err
+	}
+	needed, err := c.condemn(ctx, all)
+	if err != nil {
+		return c.Collection, err
+	}
+	if err := c.withdrawManifests(needed); err != nil {
+		return c.Collection, err
+	}
+	err = errors.Join(c.removeSnapshots(needed), c.removeGenerations(all), c.removeLooseFiles(all, needed), c.removeCopies(), c.removeDebris())
+	return c.Collection, err
 }

@@ -10,5 +10,5 @@ func (c *collector) removeSnapshots(needs *needs) error {
 	if len(needs.lost) > 0 { // there is no telling which revisions they were of
 		return nil
 	}
-	return c.service.CollectSnapshots(needs.entries, c.policy.Remove, func(path string, bytes int64) { c.record(Removal{path, bytes}) })
+	return c.service.CollectSnapshots(needs.entries, c.Yes, func(path string, bytes int64) { c.record(Removal{path, bytes}) })
 }

@@ -83,7 +83,7 @@ func Assess(tools []server.Tool) (faults, doubts []string) {
 		faults, doubts := inspect(tool)
 		if len(tool.Name) > longestName {
 			doubted.add("a name over 64 characters, which some clients refuse", tool.Name)
-		} else if strings.ContainsFunc(tool.Name, oddInName) {
+		} else if !text.IsAlphanumericOr(tool.Name, "_-") {
 			doubted.add("a name that is not all letters, digits, _ and -, which some clients refuse", tool.Name)
 		}
 		for _, kind := range faults {
@@ -94,8 +94,4 @@ func Assess(tools []server.Tool) (faults, doubts []string) {
 		}
 	}
 	return rejected.lines(), doubted.lines()
-}
-
-func oddInName(r rune) bool {
-	return !strings.ContainsRune("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-", r)
 }

@@ -1,11 +1,10 @@
 package probe
 
 import (
-	"bytes"
-	"encoding/json"
 	"maps"
 	"slices"
 
+	"github.com/mcpprep/mcpprep/internal/base/rawjson"
 	"github.com/mcpprep/mcpprep/internal/server"
 )
 
@@ -58,17 +57,9 @@ func fields(shapes map[string]shape, required ...string) shape {
 	}
 }
 
-// decode keeps numbers as text, since JavaScript takes one that is too large for Go.
-func decode(raw json.RawMessage) (value any) {
-	decoder := json.NewDecoder(bytes.NewReader(raw))
-	decoder.UseNumber()
-	_ = decoder.Decode(&value) // NewTool has read it.
-	return value
-}
-
 // inspect returns why clients would reject a tool, and why some clients or models might.
 func inspect(tool server.Tool) (faults, doubts []string) {
-	members, _ := decode(tool.Raw).(object)
+	members, _ := rawjson.Decode[any](tool.Raw).(object)
 	for _, name := range []string{"title", "description"} {
 		if value, present := members[name]; present && !is[string](value) {
 			faults = append(faults, "a "+name+" that is no string")

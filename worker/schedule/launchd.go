@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/mcpprep/mcpprep/internal/base/atomicfile"
+	"github.com/mcpprep/mcpprep/internal/base/disk"
 	"github.com/mcpprep/mcpprep/internal/base/fault"
 	"github.com/mcpprep/mcpprep/internal/base/process"
 )
@@ -29,10 +30,7 @@ func readAgent(home string) (path, plist string, err error) {
 	}
 	path = filepath.Join(user, "Library", "LaunchAgents", label(home)+".plist")
 	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		err = nil
-	}
-	return path, strings.TrimSpace(string(data)), err
+	return path, strings.TrimSpace(string(data)), disk.IgnoreMissing(err)
 }
 
 // installedAgent falls back on a crontab line, which is a schedule all the same.
@@ -50,9 +48,6 @@ func installAgent(ctx context.Context, home, plist string) (changed bool, err er
 		return false, err
 	}
 	if changed = before != plist || launchctl(ctx, "print", service(home)) != nil; changed {
-		if err := atomicfile.MkdirAll(filepath.Dir(path)); err != nil {
-			return false, err
-		}
 		if err := atomicfile.Write(path, []byte(plist+"\n"), 0o644); err != nil {
 			return false, err
 		}

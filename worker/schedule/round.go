@@ -125,9 +125,5 @@ func (r *Round) Daily(cleanUp func() error) error {
 func (r *Round) Close() error { return r.lock.Close() }
 
 func (r *Round) save() error {
-	data, err := json.Marshal(r.history)
-	if err != nil {
-		return err
-	}
-	return atomicfile.Write(historyPath(r.home), data, 0o600)
+	return atomicfile.WriteJSON(historyPath(r.home), r.history)
 }

@@ -59,12 +59,6 @@ func HoldsFile(dir, extension string) (found bool, err error) {
 	return found, err
 }
 
-// Exists reports whether path leads to anything.
-func Exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}
-
 // ReadSmall returns a manifest's text, or nil.
 func ReadSmall(tree fs.FS, dir, name string) []byte {
 	file, err := tree.Open(path.Join(dir, name))

@@ -16,6 +16,7 @@ import (
 	"github.com/mcpprep/mcpprep/installations/internal/build"
 	"github.com/mcpprep/mcpprep/installations/internal/python"
 	"github.com/mcpprep/mcpprep/installations/internal/runtimes"
+	"github.com/mcpprep/mcpprep/internal/base/disk"
 	"github.com/mcpprep/mcpprep/internal/base/fault"
 	"github.com/mcpprep/mcpprep/internal/base/strictjson"
 	"github.com/mcpprep/mcpprep/internal/base/text"
@@ -112,7 +113,7 @@ func (m bundleManifest) ownProgram(dir string) (string, bool) {
 // uvEntry does what "uv run" would, with the environment that is already built.
 func (m bundleManifest) uvEntry(dir string) (server.Invocation, error) {
 	script := filepath.Join(dir, m.Server.EntryPoint)
-	if !filepath.IsLocal(m.Server.EntryPoint) || !build.Exists(script) {
+	if !filepath.IsLocal(m.Server.EntryPoint) || !disk.Exists(script) {
 		return server.Invocation{}, invalidBundle("the bundle lacks its entry point %q", m.Server.EntryPoint)
 	}
 	entry := python.ScriptEntry(dir, script)

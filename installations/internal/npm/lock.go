@@ -1,7 +1,6 @@
 package npm
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -16,6 +15,7 @@ import (
 
 	"github.com/mcpprep/mcpprep/installations/internal/build"
 	"github.com/mcpprep/mcpprep/installations/internal/tool"
+	"github.com/mcpprep/mcpprep/internal/base/rawjson"
 	"github.com/mcpprep/mcpprep/internal/base/text"
 	"github.com/mcpprep/mcpprep/internal/server"
 )
@@ -55,12 +55,7 @@ func portableLock(file string) ([]byte, error) {
 			entry["resolved"] = address.String()
 		}
 	}
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	err = encoder.Encode(lock)
-	return out.Bytes(), err
+	return rawjson.Indented(lock)
 }
 
 func parseGivenLock(data []byte, recipe server.Recipe) (lock packageLock, err error) {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/mcpprep/mcpprep/installations/internal/build"
 	"github.com/mcpprep/mcpprep/installations/internal/tool"
+	"github.com/mcpprep/mcpprep/internal/base/disk"
 	"github.com/mcpprep/mcpprep/internal/base/fault"
 	"github.com/mcpprep/mcpprep/internal/base/process"
 )
@@ -75,7 +76,7 @@ func (m manager) noteSkippedScripts() error {
 			return nil
 		}
 		project, _ := readPackageJSON(dir)
-		if scripts := project.Scripts; scripts.Preinstall+scripts.Install+scripts.Postinstall != "" || build.Exists(filepath.Join(dir, "binding.gyp")) {
+		if scripts := project.Scripts; scripts.Preinstall+scripts.Install+scripts.Postinstall != "" || disk.Exists(dir, "binding.gyp") {
 			m.Installed.SkippedScripts = append(m.Installed.SkippedScripts, project.Name)
 		}
 		return nil
@@ -96,7 +97,7 @@ func (m manager) pnpmInstall(ctx context.Context) error {
 		"--config.manage-package-manager-versions=false", "--config.pm-on-fail=ignore", "--config.update-notifier=false",
 		"--config.ignore-scripts=" + strconv.FormatBool(!m.Recipe.AllowScripts),
 	}
-	if !build.Exists(filepath.Join(m.root, "pnpm-workspace.yaml")) {
+	if !disk.Exists(m.root, "pnpm-workspace.yaml") {
 		args = append(args, "--ignore-workspace") // Any that it would find is not the checkout's.
 	}
 	return m.Run(ctx, m.unlessScripts(args, "--ignore-pnpmfile", "--prod")...)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/mcpprep/mcpprep/installations/internal/build"
 	"github.com/mcpprep/mcpprep/installations/internal/runtimes"
+	"github.com/mcpprep/mcpprep/internal/base/disk"
 	"github.com/mcpprep/mcpprep/internal/base/fault"
 	"github.com/mcpprep/mcpprep/internal/base/text"
 	"github.com/mcpprep/mcpprep/internal/server"
@@ -76,7 +77,7 @@ func (m packageJSON) bins(dir string) map[string]string {
 // built reports whether all the package's programs exist.
 func (m packageJSON) built(dir string) bool {
 	for _, file := range m.bins(dir) {
-		if !build.Exists(file) {
+		if !disk.Exists(file) {
 			return false
 		}
 	}
@@ -120,7 +121,7 @@ func missingBin(recipe server.Recipe, file string) error {
 
 func binDirs(root, packageDir string) []string {
 	dirs := []string{filepath.Join(packageDir, "node_modules", ".bin"), filepath.Join(root, "node_modules", ".bin")}
-	return slices.DeleteFunc(slices.Compact(dirs), func(dir string) bool { return !build.Exists(dir) })
+	return slices.DeleteFunc(slices.Compact(dirs), func(dir string) bool { return !disk.Exists(dir) })
 }
 
 func findDocs(packageDir string) build.Docs {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -13,8 +12,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mcpprep/mcpprep/installations/internal/build"
 	"github.com/mcpprep/mcpprep/internal/base/digest"
+	"github.com/mcpprep/mcpprep/internal/base/disk"
 )
 
 // stampFile, in node_modules, holds the digest of all that decided what is in there.
@@ -36,7 +35,7 @@ func (c *checkout) stamp() string {
 }
 
 func (c *checkout) writeStamp(stamp string) error {
-	if modules := filepath.Join(c.root, "node_modules"); stamp != "" && build.Exists(modules) {
+	if modules := filepath.Join(c.root, "node_modules"); stamp != "" && disk.Exists(modules) {
 		return c.WriteFile(filepath.Join(modules, stampFile), []byte(stamp))
 	}
 	return nil
@@ -45,7 +44,7 @@ func (c *checkout) writeStamp(stamp string) error {
 // reusable reports whether the previous installation has these very dependencies, and its server has written nothing among them.
 func (c *checkout) reusable(stamp string) bool {
 	previous, store := c.Installer.Previous, c.Installer.Store
-	if previous == "" || stamp == "" || build.Exists(filepath.Join(c.root, "node_modules")) {
+	if previous == "" || stamp == "" || disk.Exists(c.root, "node_modules") {
 		return false
 	}
 	theirs, _ := os.ReadFile(filepath.Join(previous, strings.TrimPrefix(c.root, c.Dir), "node_modules", stampFile))
@@ -63,7 +62,7 @@ func (c *checkout) copyDependencies(ctx context.Context) error {
 		if err = errors.Join(err, ctx.Err()); err != nil || entry.Name() != "node_modules" || !entry.IsDir() {
 			return err
 		}
-		if to := c.Dir + strings.TrimPrefix(from, previous); build.Exists(filepath.Dir(to)) && !build.Exists(to) {
+		if to := c.Dir + strings.TrimPrefix(from, previous); disk.Exists(filepath.Dir(to)) && !disk.Exists(to) {
 			if err := c.copyModules(ctx, from); err != nil {
 				return err
 			}
@@ -95,24 +94,7 @@ func (c *checkout) copyModules(ctx context.Context, modules string) error {
 			launcher, err := os.ReadFile(from)
 			return errors.Join(err, os.WriteFile(to, bytes.ReplaceAll(launcher, []byte(previous), []byte(c.Dir)), 0o755))
 		}
-		return copyFile(from, to)
+		_, err = disk.Copy(from, to)
+		return err
 	})
-}
-
-func copyFile(from, to string) error {
-	source, err := os.Open(from)
-	if err != nil {
-		return err
-	}
-	defer source.Close()
-	info, err := source.Stat()
-	if err != nil {
-		return err
-	}
-	copied, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm()|0o200)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(copied, source)
-	return errors.Join(err, copied.Close())
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/mcpprep/mcpprep/installations/internal/build"
 	"github.com/mcpprep/mcpprep/installations/internal/runtimes"
 	"github.com/mcpprep/mcpprep/installations/internal/tool"
+	"github.com/mcpprep/mcpprep/internal/base/disk"
 	"github.com/mcpprep/mcpprep/internal/base/process"
 	"github.com/mcpprep/mcpprep/internal/base/text"
 	"github.com/mcpprep/mcpprep/internal/server"
@@ -77,11 +78,7 @@ func (s npmSettings) fill(weaker npmSettings) {
 }
 
 func (s npmSettings) fillFrom(file string) {
-	if rest, ok := strings.CutPrefix(file, "~/"); ok {
-		home, _ := os.UserHomeDir()
-		file = filepath.Join(home, rest)
-	}
-	content, _ := text.ReadFile(file, maxNpmrc) // npm too passes over a file that it can't read.
+	content, _ := text.ReadFile(disk.ExpandHome(file), maxNpmrc) // npm too passes over a file that it can't read.
 	read := npmSettings{}
 	for line := range strings.Lines(string(content)) {
 		if strings.HasPrefix(line, "[") { // What a section holds is no setting.

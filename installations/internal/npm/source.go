@@ -13,6 +13,7 @@ import (
 	"github.com/mcpprep/mcpprep/installations/internal/build"
 	"github.com/mcpprep/mcpprep/installations/internal/runtimes"
 	"github.com/mcpprep/mcpprep/installations/internal/tool"
+	"github.com/mcpprep/mcpprep/internal/base/disk"
 	"github.com/mcpprep/mcpprep/internal/base/fault"
 	"github.com/mcpprep/mcpprep/internal/base/scratch"
 	"github.com/mcpprep/mcpprep/internal/server"
@@ -85,7 +86,7 @@ func Locks() (files []string) {
 }
 
 func locksIn(dir string) []lockKind {
-	return slices.DeleteFunc(slices.Clone(lockKinds), func(lock lockKind) bool { return !build.Exists(filepath.Join(dir, lock.file)) })
+	return slices.DeleteFunc(slices.Clone(lockKinds), func(lock lockKind) bool { return !disk.Exists(dir, lock.file) })
 }
 
 func unpackCheckout(ctx context.Context, b *build.Build) (c *checkout, err error) {
@@ -123,7 +124,7 @@ func readLock(file string) ([]byte, error) {
 func locatePackage(recipe server.Recipe, dir string) (root, packageDir string, err error) {
 	dir = filepath.Clean(dir)
 	packageDir = filepath.Join(dir, recipe.Path)
-	if !build.Exists(filepath.Join(packageDir, "package.json")) {
+	if !disk.Exists(packageDir, "package.json") {
 		return "", "", build.NoProject(recipe, "package.json")
 	}
 	for root = packageDir; strings.HasPrefix(root, dir); root = filepath.Dir(root) {

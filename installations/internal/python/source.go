@@ -16,6 +16,7 @@ import (
 
 	"github.com/mcpprep/mcpprep/installations/internal/build"
 	"github.com/mcpprep/mcpprep/installations/internal/runtimes"
+	"github.com/mcpprep/mcpprep/internal/base/disk"
 	"github.com/mcpprep/mcpprep/internal/base/fault"
 	"github.com/mcpprep/mcpprep/internal/base/text"
 	"github.com/mcpprep/mcpprep/internal/server"
@@ -34,7 +35,7 @@ func (Source) Fill(ctx context.Context, b *build.Build) error {
 		return err
 	}
 	project := filepath.Join(b.Dir, b.Recipe.Path)
-	if !build.Exists(filepath.Join(project, "pyproject.toml")) && !build.Exists(filepath.Join(project, "setup.py")) {
+	if !disk.Exists(project, "pyproject.toml") && !disk.Exists(project, "setup.py") {
 		return build.NoProject(b.Recipe, "pyproject.toml")
 	}
 	return withVenv(ctx, b, func(v *venv) error {
@@ -165,7 +166,7 @@ func (l uvLock) isMember(requirement string) bool {
 
 // readUVLock reads the nearest uv.lock between project and top, if there is one.
 func readUVLock(project, top string) (uvLock, error) {
-	for !build.Exists(filepath.Join(project, "uv.lock")) {
+	for !disk.Exists(project, "uv.lock") {
 		if project = filepath.Dir(project); !strings.HasPrefix(project, top) {
 			return uvLock{}, nil
 		}

@@ -3,6 +3,8 @@
 package atomicfile
 
 import (
+	"context"
+	"encoding/json"
 	"errors"
 	"io/fs"
 	"os"
@@ -11,6 +13,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"github.com/mcpprep/mcpprep/internal/base/crashpoint"
+	"github.com/mcpprep/mcpprep/internal/base/filelock"
 )
 
 // Write replaces path with data, creating private parent directories as needed.
@@ -19,6 +22,23 @@ func Write(path string, data []byte, mode fs.FileMode) error {
 		_, err := file.Write(data)
 		return filepath.Base(path), err
 	})
+}
+
+// WriteJSON is Write for a private record.
+func WriteJSON(path string, record any) error {
+	data, err := json.Marshal(record)
+	if err != nil {
+		return err
+	}
+	return Write(path, data, 0o600)
+}
+
+// Lock waits for an exclusive lock beside durable files, and so makes its directory as Write would.
+func Lock(ctx context.Context, path string) (*os.File, error) {
+	if err := MkdirAll(filepath.Dir(path)); err != nil {
+		return nil, err
+	}
+	return filelock.Wait(ctx, path, filelock.Exclusive)
 }
 
 // Create lets fill write a file in dir and then choose its name, for content

@@ -33,19 +33,47 @@ func Replace(raw []byte, name string, value []byte) json.RawMessage {
 	return append(edited, raw[copied:]...)
 }
 
-func walk(raw []byte, visit func(name string, value json.RawMessage, end int) bool) {
+// walk reports whether it has visited all of one valid object, with nothing after it.
+func walk(raw []byte, visit func(name string, value json.RawMessage, end int) bool) bool {
 	decoder := Open(raw)
 	if token, err := decoder.ReadToken(); err != nil || token.Kind() != '{' {
-		return
+		return false
 	}
 	for {
 		token, err := decoder.ReadToken()
 		if err != nil || token.Kind() == '}' {
-			return
+			return err == nil && len(bytes.TrimSpace(raw[decoder.InputOffset():])) == 0
 		}
 		name := token.String()
 		if value, err := next(decoder, raw); err != nil || !visit(name, value, int(decoder.InputOffset())) {
-			return
+			return false
 		}
 	}
+}
+
+// Must encodes a value that always encodes.
+func Must(value any) json.RawMessage {
+	data, err := json.Marshal(value)
+	if err != nil {
+		panic(err)
+	}
+	return data
+}
+
+// Indented encodes a value for people and for diffs, with a final newline and with markup as it is.
+func Indented(value any) ([]byte, error) {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	err := encoder.Encode(value)
+	return out.Bytes(), err
+}
+
+// Decode returns what raw holds, with its numbers as they were written, or the zero value.
+func Decode[T any](raw []byte) (value T) {
+	decoder := json.NewDecoder(bytes.NewReader(raw))
+	decoder.UseNumber()
+	_ = decoder.Decode(&value)
+	return value
 }

@@ -19,29 +19,14 @@ func Open(raw []byte) *jsontext.Decoder {
 
 // Members returns those members of an object that have the given names, or nil if raw is not one valid object.
 func Members(raw []byte, names ...string) map[string]json.RawMessage {
-	decoder := Open(raw)
-	if token, err := decoder.ReadToken(); err != nil || token.Kind() != '{' {
-		return nil
-	}
 	members := map[string]json.RawMessage{}
-	for {
-		token, err := decoder.ReadToken()
-		if err != nil {
-			return nil
-		}
-		if token.Kind() == '}' {
-			break
-		}
-		name := token.String()
-		value, err := next(decoder, raw)
-		if err != nil {
-			return nil
-		}
+	isWhole := walk(raw, func(name string, value json.RawMessage, _ int) bool {
 		if slices.Contains(names, name) {
 			members[name] = value
 		}
-	}
-	if len(bytes.TrimSpace(raw[decoder.InputOffset():])) > 0 {
+		return true
+	})
+	if !isWhole {
 		return nil
 	}
 	return members

@@ -5,12 +5,12 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/mcpprep/mcpprep/internal/base/disk"
 	"github.com/mcpprep/mcpprep/internal/indexes/freshness/internal/worktree"
 )
 
@@ -51,10 +51,7 @@ type Fingerprint struct {
 func Take(ctx context.Context, project string, ignore []string, skip ...string) (Fingerprint, error) {
 	f := Fingerprint{Version: version, Ignore: ignore, UserExcludes: worktree.UserExcludes()}
 	for _, dir := range skip {
-		if canonical, err := filepath.EvalSymlinks(dir); err == nil {
-			dir = canonical
-		}
-		f.Skip = append(f.Skip, dir)
+		f.Skip = append(f.Skip, disk.Real(dir))
 	}
 	f.Skip = slices.Compact(f.Skip)
 	seen, err := f.scan(ctx, project)

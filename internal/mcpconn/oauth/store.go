@@ -13,7 +13,6 @@ import (
 
 	"github.com/mcpprep/mcpprep/internal/base/atomicfile"
 	"github.com/mcpprep/mcpprep/internal/base/digest"
-	"github.com/mcpprep/mcpprep/internal/base/filelock"
 )
 
 // Store holds one login for each URL. A token is found by its server's exact
@@ -55,19 +54,12 @@ func (s Store) load(url string) (*grant, error) {
 }
 
 func (s Store) save(url string, stored grant) error {
-	data, err := json.Marshal(stored)
-	if err != nil {
-		return err
-	}
-	return atomicfile.Write(s.path(url), data, 0o600)
+	return atomicfile.WriteJSON(s.path(url), stored)
 }
 
 // locked orders the changes to one login across processes. A refresh token may work only once.
 func (s Store) locked(ctx context.Context, url string, change func() error) error {
-	if err := atomicfile.MkdirAll(s.dir); err != nil {
-		return err
-	}
-	lock, err := filelock.Wait(ctx, s.path(url)+".lock", filelock.Exclusive)
+	lock, err := atomicfile.Lock(ctx, s.path(url)+".lock")
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/mcpprep/mcpprep"
 	"github.com/mcpprep/mcpprep/internal/base/digest"
+	"github.com/mcpprep/mcpprep/internal/base/rawjson"
 	"github.com/mcpprep/mcpprep/internal/base/text"
 )
 
@@ -54,12 +55,8 @@ func show(c *call, name string) error {
 	rights := c.manager.Rights(c.ctx(), entry, c.project())
 	return c.print(shownEntry{entry, rights}, func() {
 		defer c.describeRights(rights)
-		var definition strings.Builder
-		encoder := json.NewEncoder(&definition)
-		encoder.SetEscapeHTML(false)
-		encoder.SetIndent("", "  ")
-		_ = encoder.Encode(entry.Definition)
-		c.say("%s, revision %s\n%s", entry.Name, entry.Revision, strings.TrimSpace(definition.String()))
+		definition, _ := rawjson.Indented(entry.Definition)
+		c.say("%s, revision %s\n%s", entry.Name, entry.Revision, strings.TrimSpace(string(definition)))
 	})
 }
 

@@ -1,14 +1,13 @@
 package cli
 
 import (
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/mcpprep/mcpprep"
+	"github.com/mcpprep/mcpprep/internal/base/disk"
 )
 
 // Each script hands the words typed so far to __complete, and falls back on file names.
@@ -131,12 +130,12 @@ func (c *call) choices(line commandLine, begun string) []string {
 }
 
 func (c *call) namesFor(slot string, line commandLine) (names []string) {
-	manager, err := mcpprep.New(mcpprep.Config{Home: pathIn(line, "home")})
+	manager, err := mcpprep.New(mcpprep.Config{Home: disk.ExpandHome(line.value("home"))})
 	if err != nil {
 		return nil
 	}
 	c.manager = manager
-	project := mcpprep.Project{Dir: pathIn(line, "project")}
+	project := mcpprep.Project{Dir: disk.ExpandHome(line.value("project"))}
 	switch {
 	case strings.HasPrefix(slot, "NAME"):
 		entries, _ := manager.Catalog(c.ctx(), project)
@@ -162,12 +161,4 @@ func (c *call) namesFor(slot string, line commandLine) (names []string) {
 		names = mcpprep.ClientIDs()
 	}
 	return slices.DeleteFunc(names, func(name string) bool { return strings.Contains(name, "\n") })
-}
-
-// pathIn reads a flag's path as the shell will, once the line is run.
-func pathIn(line commandLine, flag string) string {
-	if rest, inHome := strings.CutPrefix(line.value(flag), "~/"); inHome {
-		return filepath.Join(os.Getenv("HOME"), rest)
-	}
-	return line.value(flag)
 }

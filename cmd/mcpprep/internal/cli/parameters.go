@@ -12,6 +12,7 @@ import (
 	"github.com/mcpprep/mcpprep"
 	"github.com/mcpprep/mcpprep/internal/base/fault"
 	"github.com/mcpprep/mcpprep/internal/base/jsonptr"
+	"github.com/mcpprep/mcpprep/internal/base/rawjson"
 	"github.com/mcpprep/mcpprep/internal/base/text"
 )
 
@@ -80,7 +81,7 @@ func (s schema) types() (types []string) {
 		if form.get("type") == nil {
 			for _, choice := range append([]any{form.get("const")}, form.list("enum")...) {
 				if choice != nil {
-					named = append(named, typeOf(asJSON(choice)))
+					named = append(named, typeOf(rawjson.Must(choice)))
 				}
 			}
 		}
@@ -107,11 +108,6 @@ func typeOf(value []byte) string {
 	return "integer"
 }
 
-func asJSON(value any) json.RawMessage {
-	encoded, _ := json.Marshal(value)
-	return encoded
-}
-
 // value reads one word. Where a string will do, the word stays as it was typed.
 func (s schema) value(word string) (value json.RawMessage, ok bool) {
 	types, is := s.types(), typeOf([]byte(word))
@@ -119,7 +115,7 @@ func (s schema) value(word string) (value json.RawMessage, ok bool) {
 	case slices.Contains(types, is) && (is == "array" || is == "object"):
 		return json.RawMessage(word), true
 	case slices.Contains(types, "string"), len(types) == 0 && is == "":
-		return asJSON(word), true
+		return rawjson.Must(word), true
 	}
 	return json.RawMessage(word), len(types) == 0 || slices.Contains(types, is) || is == "integer" && slices.Contains(types, "number")
 }
@@ -133,7 +129,7 @@ func (s schema) values(words []string) (json.RawMessage, bool) {
 	for i := 0; ok && i < len(words); i++ {
 		items[i], ok = s.first("items").value(words[i])
 	}
-	return asJSON(items), ok
+	return rawjson.Must(items), ok
 }
 
 // describe names the type for people.
@@ -141,7 +137,7 @@ func (s schema) describe() string {
 	if choices, _ := s.first("enum").node.([]any); len(choices) > 0 {
 		spelled := make([]string, len(choices))
 		for i, choice := range choices {
-			spelled[i] = strings.Trim(string(asJSON(choice)), `"`)
+			spelled[i] = strings.Trim(string(rawjson.Must(choice)), `"`)
 		}
 		return strings.Join(spelled, "|")
 	}
@@ -159,7 +155,7 @@ func (s schema) rows() [][]string {
 	for _, name := range slices.Sorted(maps.Keys(properties)) {
 		description, _ := properties[name].first("description").node.(string)
 		if value := properties[name].first("default").node; value != nil {
-			description += " (default: " + string(asJSON(value)) + ")"
+			description += " (default: " + string(rawjson.Must(value)) + ")"
 		}
 		row := []string{name, properties[name].describe(), "no", strings.TrimSpace(description)}
 		if slices.Contains(s.list("required"), any(name)) {

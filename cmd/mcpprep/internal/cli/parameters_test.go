@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/mcpprep/mcpprep"
+	"github.com/mcpprep/mcpprep/internal/base/rawjson"
 )
 
 func TestPairsAreTypedByTheSchema(t *testing.T) {
@@ -31,7 +32,7 @@ func TestPairsAreTypedByTheSchema(t *testing.T) {
 	} {
 		arguments := map[string]json.RawMessage{}
 		problem := input.fill(arguments, strings.Fields(pairs))
-		got := string(asJSON(arguments))
+		got := string(rawjson.Must(arguments))
 		if problem != nil {
 			got = problem.Message
 		}

@@ -6,6 +6,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/mcpprep/mcpprep/internal/base/rawjson"
 )
 
 // rawResult and rawParams carry JSON through the SDK as a server wrote it.
@@ -51,10 +53,7 @@ func objectOf(raw json.RawMessage) object {
 }
 
 // text returns a member that is a string, or "".
-func (o object) text(name string) (value string) {
-	_ = json.Unmarshal(o[name], &value)
-	return value
-}
+func (o object) text(name string) string { return rawjson.String(o[name]) }
 
 // with returns raw, an object, with one member set.
 func with(raw json.RawMessage, name string, value any) json.RawMessage {

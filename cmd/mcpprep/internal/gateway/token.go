@@ -5,12 +5,10 @@ import (
 	"crypto/rand"
 	"errors"
 	"io/fs"
-	"path/filepath"
 	"strings"
 
 	"github.com/mcpprep/mcpprep/internal/base/atomicfile"
 	"github.com/mcpprep/mcpprep/internal/base/fault"
-	"github.com/mcpprep/mcpprep/internal/base/filelock"
 	"github.com/mcpprep/mcpprep/internal/base/text"
 )
 
@@ -38,10 +36,7 @@ func KeepToken(ctx context.Context, path string) (string, error) {
 	if token, err := ReadToken(path); !errors.Is(err, fs.ErrNotExist) {
 		return token, err
 	}
-	if err := atomicfile.MkdirAll(filepath.Dir(path)); err != nil {
-		return "", err
-	}
-	lock, err := filelock.Wait(ctx, path+".lock", filelock.Exclusive)
+	lock, err := atomicfile.Lock(ctx, path+".lock")
 	if err != nil {
 		return "", err
 	}

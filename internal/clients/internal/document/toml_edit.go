@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/mcpprep/mcpprep/internal/base/text"
 )
 
-func isBareKey(name string) bool {
-	return name != "" && strings.Trim(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-") == ""
-}
+func isBareKey(name string) bool { return name != "" && text.IsAlphanumericOr(name, "_-") }
 
 func (t *tomlTree) key(name string) string {
 	if isBareKey(name) {

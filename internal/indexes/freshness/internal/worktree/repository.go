@@ -13,6 +13,7 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing/format/config"
 
+	"github.com/mcpprep/mcpprep/internal/base/disk"
 	"github.com/mcpprep/mcpprep/internal/base/text"
 )
 
@@ -78,11 +79,7 @@ func excludesFile(settings *config.Config, otherwise string) string {
 	if !core.HasOption("excludesfile") {
 		return otherwise
 	}
-	file := core.Option("excludesfile")
-	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(file, "~/") {
-		return home + file[1:]
-	}
-	return file
+	return disk.ExpandHome(core.Option("excludesfile"))
 }
 
 // readConfig merges configuration files, the last winning.
