@@ -7,6 +7,7 @@ import (
 	"github.com/mcpprep/mcpprep/internal/base/fault"
 	"github.com/mcpprep/mcpprep/internal/launch"
 	"github.com/mcpprep/mcpprep/internal/server"
+	"github.com/mcpprep/mcpprep/preparation/lockfile"
 )
 
 // guardSecrets comes before anything is started with an entry.
@@ -17,7 +18,7 @@ func (w *work) guardSecrets(ctx context.Context, entry server.Entry) error {
 		Registry: w.installer.Origin.Registry, NamesRegistry: goal.MoveTo != "" || !goal.Registry.IsZero(),
 	}
 	if goal.Cause == server.CauseSync {
-		change.Sender = cmp.Or(change.Sender, "the lock file")
+		change.Sender, change.Own = cmp.Or(change.Sender, "the lock file"), lockfile.Own(ctx, w.Launcher, goal.Found)
 	}
 	if goal.Redo == RedoNothing {
 		earlier, _ := w.Plan(ctx, entry, goal.Project)
