@@ -102,6 +102,8 @@ func (w *work) weigh(ctx context.Context, entry server.Entry, project string) (m
 	switch {
 	case !proven || published.Format == 0 || w.awaitsRelease(published) || !trusted && (goal.Redo != RedoDamaged || !w.LooksIntact(ctx, published)):
 		return published, unusable
+	case !trusted && installations.ImageLost(ctx, entry.Definition.Installation, published.Runtime):
+		return published, unusable
 	case !w.isAsAsked(entry, published):
 		return published, otherThanAsked
 	case installations.RuntimeReplaced(published.Runtime) && (!goal.NoProbe || state.Status != launch.Prepared):

@@ -79,7 +79,7 @@ func (b *Builder) obtain(ctx context.Context, step *step.Step, recipe server.Rec
 			inherited = previous.Lock
 		}
 	}
-	if b.Rebuild && !b.Wanted.Definition.IsIndexed() {
+	if b.Rebuild && !b.Wanted.Definition.IsIndexed() || installations.ImageLost(ctx, &recipe, program.Runtime) {
 		reusable = nil
 	}
 	for _, id := range slices.Compact(reusable) {

@@ -3,6 +3,7 @@ package oci
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"os"
 	"slices"
 	"strings"
@@ -45,23 +46,53 @@ func (m Image) Lookup(ctx context.Context, i *build.Installer, recipe server.Rec
 		return build.Release{}, m.explain(err, recipe)
 	}
 	// An image has a digest for each repository it was pulled from, and engines lengthen or shorten their names.
+	var sums []string
 	for known := range strings.FieldsSeq(string(answer)) {
 		name, sum, _ := strings.Cut(known, "@")
 		if digest.Valid(sum) && (strings.HasSuffix("/"+name, "/"+recipe.Package) || strings.HasSuffix(recipe.Package, "/"+name)) {
-			return build.Release{Version: sum}, nil
+			sums = append(sums, sum)
 		}
+	}
+	if len(sums) > 0 {
+		return build.Release{Version: preferList(ctx, engine, recipe.Package, sums)}, ctx.Err()
 	}
 	return build.Release{}, fault.New(fault.Failed, "unknown-version", "the engine knows no digest for %s", m.reference(recipe)).
 		WithHint("Name the image by its digest: oci:%s@sha256:HEX.", recipe.Package)
 }
 
-// Fill pulls the image unless the engine has it.
+// preferList picks the digest that suits every processor. Podman also knows an image by the one for this machine's.
+func preferList(ctx context.Context, engine tool.Tool, name string, sums []string) string {
+	if len(sums) == 1 {
+		return sums[0]
+	}
+	for _, sum := range sums {
+		var list struct{ Manifests []json.RawMessage }
+		answer, err := engine.Ask(ctx, "manifest", "inspect", name+"@"+sum)
+		if err == nil && json.Unmarshal(answer, &list) == nil && len(list.Manifests) > 0 {
+			return sum
+		}
+	}
+	return sums[0]
+}
+
+// Fill pulls the image unless the engine has it, and gives it a tag of its own.
+// Or it would dangle once its tag has moved on, and the next prune would take it.
 func (m Image) Fill(ctx context.Context, b *build.Build) error {
 	engine := b.Installer.Tool(b.Runtime.Path, tool.Nowhere)
-	if _, err := engine.Ask(ctx, "image", "inspect", m.reference(b.Recipe)); !tool.Refused(err) {
-		return err
+	var err error
+	if m.Lost(ctx, b.Recipe, b.Runtime) {
+		err = engine.Run(ctx, "pull", m.reference(b.Recipe))
 	}
-	return m.explain(engine.Run(ctx, "pull", m.reference(b.Recipe)), b.Recipe)
+	if err == nil {
+		err = engine.Run(ctx, "tag", m.reference(b.Recipe), b.Recipe.Package+":mcpprep-"+digest.Short(b.Recipe.Version))
+	}
+	return m.explain(err, b.Recipe)
+}
+
+// Lost reports whether the engine lacks the image, or doesn't answer.
+func (m Image) Lost(ctx context.Context, recipe server.Recipe, runtime server.Runtime) bool {
+	_, err := new(build.Installer).Tool(runtime.Path, tool.Nowhere).Ask(ctx, "image", "inspect", m.reference(recipe))
+	return tool.Refused(err)
 }
 
 // Entry runs the image on the engine that the environment names now.

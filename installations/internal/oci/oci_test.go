@@ -10,8 +10,9 @@ import (
 	"github.com/mcpprep/mcpprep/internal/server"
 )
 
-// No container engine runs where the tests do, so a script stands in for docker.
-func TestImageWithAStandInEngine(t *testing.T) {
+// A script plays what the podman of TestPodman can't: an engine that renames
+// an image and knows it from elsewhere too, at an address with a password.
+func TestAnEnginesOtherNamesAndItsPasswordAreLeftOut(t *testing.T) {
 	b, dir := rig.New(t), t.TempDir()
 	sum := fmt.Sprintf("sha256:%x", sha256.Sum256([]byte("image")))
 	rig.Write(t, dir, rig.Files{"docker": `#!/bin/sh

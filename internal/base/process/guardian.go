@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"syscall"
 	"time"
 )
@@ -15,6 +16,7 @@ const (
 	lifelineFD     = 3 // closes when the child should stop, or its owner has died
 	reportFD       = 4 // carries "errno wait-status" back
 	grace          = time.Second
+	engineGrace    = 5 * time.Second
 )
 
 // Taking over in init lets any program that links this package be its own
@@ -48,25 +50,47 @@ func guard(argv []string) (syscall.Errno, syscall.WaitStatus) {
 	// The owner must see end of file when the child closes these.
 	_, _, _ = os.Stdin.Close(), os.Stdout.Close(), os.Stderr.Close()
 
-	status := await(pid, exits, stop)
+	status, stopped := await(pid, exits, stop)
+	// A podman that is stopped leaves it to a process of its own to remove the container.
+	if stopped && filepath.Base(argv[0]) == "podman" {
+		awaitOrphans(exits, engineGrace)
+	}
 	killDescendants(pid)
 	return 0, status
 }
 
 // await returns the child's status, stopping it first if told to.
-func await(child int, exits, stop <-chan os.Signal) syscall.WaitStatus {
+func await(child int, exits, stop <-chan os.Signal) (status syscall.WaitStatus, stopped bool) {
 	var overdue <-chan time.Time
 	for {
 		select {
 		case <-exits:
 			if status, exited := reap(child); exited {
-				return status
+				return status, stop == nil
 			}
 		case <-stop:
 			stop, overdue = nil, time.After(grace)
 			_ = syscall.Kill(-child, syscall.SIGTERM)
 		case <-overdue:
 			_ = syscall.Kill(child, syscall.SIGKILL)
+		}
+	}
+}
+
+// awaitOrphans returns once all have exited, or the time is up.
+func awaitOrphans(exits <-chan os.Signal, limit time.Duration) {
+	for overdue := time.After(limit); ; {
+		pid, err := syscall.Wait4(-1, nil, syscall.WNOHANG, nil)
+		if errors.Is(err, syscall.ECHILD) {
+			return
+		}
+		if pid != 0 {
+			continue
+		}
+		select {
+		case <-exits:
+		case <-overdue:
+			return
 		}
 	}
 }
