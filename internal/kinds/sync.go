@@ -46,6 +46,12 @@ func (s *Sync) run(ctx context.Context, j *job) error {
 		name := goal.Wanted.Name
 		j.Result(j.reach(ctx, name, goal, j.Gather(ctx, s.File.Servers[name], goal.Wanted)))
 	})
+	if len(dropped) > 0 {
+		defer j.Hold()()
+		if err := j.Confirm(); err != nil {
+			return err
+		}
+	}
 	for _, name := range dropped {
 		if _, err := j.Catalog.Remove(ctx, j.In.Project, name); err != nil {
 			j.Result(jobs.Failure(name, "", err))
