@@ -124,9 +124,7 @@ func (w *work) publish(b built) error {
 // the name, where neither a rollback nor a lost manifest changes it.
 func (w *work) takeUp(ctx context.Context, b built) error {
 	if b.Entry.Revision != w.goal.Found.Revision || w.goal.changesSource() {
-		if err := w.switchTo(ctx, b.Entry); err != nil {
-			return err
-		}
+		return w.switchTo(ctx, b.Entry, b.Manifest.Registry)
 	}
 	if b.Manifest.Registry.IsZero() {
 		return nil
@@ -135,10 +133,10 @@ func (w *work) takeUp(ctx context.Context, b built) error {
 }
 
 // switchTo makes the name take a definition, unless someone has changed it meanwhile.
-func (w *work) switchTo(ctx context.Context, entry server.Entry) error {
+func (w *work) switchTo(ctx context.Context, entry server.Entry, registry server.Registry) error {
 	_, err := w.Catalog.Accept(ctx, catalog.Change{
 		Scope: entry.Scope, Name: entry.Name, Definition: entry.Definition,
-		Spec: entry.Spec, Cause: w.goal.Cause, Expected: w.goal.Found.Revision, Access: w.goal.Access,
+		Spec: entry.Spec, Cause: w.goal.Cause, Expected: w.goal.Found.Revision, Access: w.goal.Access, Registry: registry,
 	})
 	return err
 }

@@ -17,7 +17,7 @@ func (w *work) revert(ctx context.Context) jobs.Result {
 	plan, err := w.leaseEarlier(ctx)
 	var aside string
 	if err == nil {
-		aside, err = w.data.GoBack(ctx, plan, w.goal.RestoreData, func() error { return w.switchTo(ctx, target) })
+		aside, err = w.data.GoBack(ctx, plan, w.goal.RestoreData, func() error { return w.switchTo(ctx, target, server.Registry{}) })
 	}
 	if err != nil {
 		return jobs.Failure(target.Name, "", err)

@@ -25,6 +25,8 @@ type Change struct {
 	Expected string
 	// Access, unless zero, replaces the one in the entry's tracking.
 	Access Access
+	// Registry, unless zero, is where its packages come from now.
+	Registry server.Registry
 }
 
 // Accept is the commit point of every change to a definition: a compare-and-swap.
@@ -34,9 +36,14 @@ func (s *Store) Accept(ctx context.Context, change Change) (entry server.Entry, 
 		return server.Entry{}, err
 	}
 	err = s.write(ctx, func(tx *sql.Tx) error {
-		if entry, err = s.swap(ctx, tx, change); err == nil && change.Access != (Access{}) {
-			_, err = editTracking(ctx, tx, entry, func(t *Tracking) { t.Access = change.Access })
+		if entry, err = s.swap(ctx, tx, change); err != nil || change.Access == (Access{}) && change.Registry.IsZero() {
+			return err
 		}
+		_, err = editTracking(ctx, tx, entry, func(t *Tracking) {
+			if t.Access = cmp.Or(change.Access, t.Access); !change.Registry.IsZero() {
+				t.UseRegistry(change.Registry)
+			}
+		})
 		return err
 	})
 	return entry, err
@@ -128,12 +135,7 @@ func (s *Store) edit(ctx context.Context, scope, name string, change func(*sql.T
 	return entry, err
 }
 
-func (c Change) validate() error {
-	if err := server.ValidateName(c.Name); err != nil {
-		return err
-	}
-	return c.Definition.Validate()
-}
+func (c Change) validate() error { return cmp.Or(server.ValidateName(c.Name), c.Definition.Validate()) }
 
 func (s *Store) swap(ctx context.Context, tx *sql.Tx, change Change) (server.Entry, error) {
 	current, err := findEntry(ctx, tx, change.Scope, change.Name)
