@@ -14,6 +14,7 @@ import (
 
 	"github.com/mcpprep/mcpprep/internal/base/crashpoint"
 	"github.com/mcpprep/mcpprep/internal/base/digest"
+	"github.com/mcpprep/mcpprep/internal/base/disk"
 )
 
 // ErrNotCopyable says that a copy of a generation would not be the same as a new installation.
@@ -32,7 +33,7 @@ func (s *Store) Clone(ctx context.Context, id string, staged *Lease, asIs bool) 
 			if err == nil && entry.IsDir() {
 				err = os.MkdirAll(c.to+path[len(c.from):], 0o755)
 			}
-			return ignoreMissing(err)
+			return disk.IgnoreMissing(err)
 		})
 		if err != nil {
 			return err
@@ -57,7 +58,7 @@ func (c cloner) copy(f *file) error {
 	sum, info, rooted, err := c.copyFile(from, to)
 	switch {
 	case isCache(f.path) && (err != nil || sum != f.digest):
-		return ignoreMissing(os.Remove(to))
+		return disk.IgnoreMissing(os.Remove(to))
 	case err != nil:
 		return err
 	case sum != f.digest && !c.asIs:

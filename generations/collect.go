@@ -11,6 +11,7 @@ import (
 	"github.com/mcpprep/mcpprep/internal/base/atomicfile"
 	"github.com/mcpprep/mcpprep/internal/base/crashpoint"
 	"github.com/mcpprep/mcpprep/internal/base/digest"
+	"github.com/mcpprep/mcpprep/internal/base/disk"
 	"github.com/mcpprep/mcpprep/internal/base/filelock"
 	"github.com/mcpprep/mcpprep/internal/base/process"
 	"github.com/mcpprep/mcpprep/internal/base/scratch"
@@ -34,7 +35,7 @@ func (s *Store) Root(id string) string { return s.path(generationsDir, id) }
 func (s *Store) List() ([]Standing, error) {
 	entries, err := os.ReadDir(s.path(generationsDir))
 	if err != nil {
-		return nil, ignoreMissing(err)
+		return nil, disk.IgnoreMissing(err)
 	}
 	var all []Standing
 	others := process.ListOthers()
@@ -82,7 +83,7 @@ func (s *Store) Claim(id string) (*Claim, error) {
 // Remove deletes the generation. Killed halfway, it leaves one that is plainly incomplete.
 func (c *Claim) Remove() error {
 	// Unlike writing the marker, this needs no room on the disk.
-	if err := ignoreMissing(remove(filepath.Join(c.root, recordFile))); err != nil {
+	if err := disk.IgnoreMissing(remove(filepath.Join(c.root, recordFile))); err != nil {
 		return err
 	}
 	if err := atomicfile.SyncDir(c.root); err != nil {
@@ -139,7 +140,7 @@ func (s *Store) Loose(cutoff time.Time, needed func(digest string) bool) ([]stri
 	var loose []string
 	visit := func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
-			return ignoreMissing(err)
+			return disk.IgnoreMissing(err)
 		}
 		if info, err := entry.Info(); err == nil && info.ModTime().Before(cutoff) && s.isLoose(path, needed) {
 			loose = append(loose, path)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/mcpprep/mcpprep/internal/base/atomicfile"
 	"github.com/mcpprep/mcpprep/internal/base/digest"
+	"github.com/mcpprep/mcpprep/internal/base/disk"
 	"github.com/mcpprep/mcpprep/internal/base/filelock"
 )
 
@@ -59,7 +60,7 @@ func (s *Store) Manifests(prefix string) ([]string, error) {
 
 // Withdraw removes the manifest at key.
 func (s *Store) Withdraw(key string) error {
-	return ignoreMissing(remove(s.path(manifestsDir, key)))
+	return disk.IgnoreMissing(remove(s.path(manifestsDir, key)))
 }
 
 // Remember makes a generation the one that Recall finds for identity, the digest of what built it.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/mcpprep/mcpprep/internal/base/atomicfile"
+	"github.com/mcpprep/mcpprep/internal/base/disk"
 )
 
 const (
@@ -33,7 +34,7 @@ func (s *Store) Share() error {
 	}
 	for _, entry := range entries {
 		if strings.HasPrefix(entry.Name(), "jobs.db") {
-			err = errors.Join(err, ignoreMissing(os.Chmod(s.path(entry.Name()), 0o600)))
+			err = errors.Join(err, disk.IgnoreMissing(os.Chmod(s.path(entry.Name()), 0o600)))
 		}
 	}
 	for _, part := range servingParts {
@@ -65,23 +66,16 @@ func (s *Store) openIfShared(roots ...string) (err error) {
 func openToAll(root string) error {
 	return filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.Type() == fs.ModeSymlink {
-			return ignoreMissing(err)
+			return disk.IgnoreMissing(err)
 		}
 		info, err := entry.Info()
 		if err != nil {
-			return ignoreMissing(err)
+			return disk.IgnoreMissing(err)
 		}
 		mode := info.Mode().Perm()
 		if open := mode | mode&0o500>>3 | mode&0o500>>6; open != mode {
-			return ignoreMissing(os.Chmod(path, open))
+			return disk.IgnoreMissing(os.Chmod(path, open))
 		}
 		return nil
 	})
-}
-
-func ignoreMissing(err error) error {
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	return err
 }

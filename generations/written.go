@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpprep/mcpprep/internal/base/disk"
 	"github.com/mcpprep/mcpprep/internal/server"
 )
 
@@ -42,7 +43,7 @@ func (s *Store) Contents(id string) (Contents, error) {
 		return Contents{}, err
 	}
 	probed, err := readListing(s.path(generationsDir, id, probedList))
-	if ignoreMissing(err) != nil {
+	if disk.IgnoreMissing(err) != nil {
 		return Contents{}, err
 	}
 	c := Contents{Shipped: make(map[string]string, len(sealed)), Written: map[string]Origin{}}
@@ -56,7 +57,7 @@ func (s *Store) Contents(id string) (Contents, error) {
 	}
 	err = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
-			return ignoreMissing(err)
+			return disk.IgnoreMissing(err)
 		}
 		if name := path[len(dir)+1:]; c.Shipped[name] == "" && !isCache(name) && s.isPortable(path, entry) {
 			c.Written[name] = Added
@@ -133,12 +134,12 @@ func (s *Store) isInstallation(id string) bool {
 func Unseal(dir string, chosen func(path string) bool) error {
 	return filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.Type().IsRegular() || !chosen(path) {
-			return ignoreMissing(err)
+			return disk.IgnoreMissing(err)
 		}
 		info, err := entry.Info()
 		if err == nil {
 			err = os.Chmod(path, info.Mode().Perm()|0o200)
 		}
-		return ignoreMissing(err)
+		return disk.IgnoreMissing(err)
 	})
 }

@@ -69,7 +69,9 @@ type Result struct {
 	Host    string `json:"host,omitempty"`
 	Project string `json:"project,omitempty"`
 	// Summary is one line for people.
-	Summary  string              `json:"summary,omitempty"`
+	Summary string `json:"summary,omitempty"`
+	// Next is the command with which Summary ends, if it suggests one.
+	Next     string              `json:"next,omitempty"`
 	Changes  []server.ToolChange `json:"changes,omitempty"`
 	Warnings []string            `json:"warnings"`
 	// Confinement words the policy of a confined server, a line for each grant.

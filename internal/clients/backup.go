@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/mcpprep/mcpprep/internal/base/atomicfile"
+	"github.com/mcpprep/mcpprep/internal/base/disk"
 	"github.com/mcpprep/mcpprep/internal/base/fault"
 )
 
@@ -36,7 +37,7 @@ func (f File) mayBeCommitted() bool {
 	if err != nil {
 		return false
 	}
-	for ; !exists(dir, ".git"); dir = filepath.Dir(dir) {
+	for ; !disk.Exists(dir, ".git"); dir = filepath.Dir(dir) {
 		if dir == filepath.Dir(dir) {
 			return false
 		}
@@ -56,7 +57,7 @@ func (c *config) backUpBefore(rec *record) (err error) {
 		backups = append(backups, away, away+earlierSuffix)
 	}
 	for _, path := range backups {
-		if exists(path) {
+		if disk.Exists(path) {
 			err = errors.Join(err, os.Remove(path))
 		}
 	}
@@ -81,7 +82,7 @@ func (f File) aside() string {
 // putBack returns a file that was left aside. If the client has written another by then, it
 // may have started from nothing, so the user is to compare the two.
 func (f File) putBack(isDryRun bool) error {
-	if isDryRun || !exists(f.aside()) {
+	if isDryRun || !disk.Exists(f.aside()) {
 		return nil
 	}
 	if err := atomicfile.PutBack(followLinks(f.Path)); !errors.Is(err, atomicfile.ErrChanged) {
@@ -110,7 +111,7 @@ func keepAway(path string, content []byte) error {
 			WithHint("Set HOME or XDG_STATE_HOME.")
 	}
 	// Some keep their whole home directory in git.
-	if ignore := filepath.Join(dir, ".gitignore"); !exists(ignore) {
+	if ignore := filepath.Join(dir, ".gitignore"); !disk.Exists(ignore) {
 		if err := atomicfile.Write(ignore, []byte("*\n"), 0o600); err != nil {
 			return err
 		}

@@ -4,6 +4,8 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+
+	"github.com/mcpprep/mcpprep/internal/base/disk"
 )
 
 func TestAFileThatAPowerCutLeftAsideIsNotLost(t *testing.T) {
@@ -23,7 +25,7 @@ func TestAFileThatAPowerCutLeftAsideIsNotLost(t *testing.T) {
 	}
 	wantContent(t, file, "{}")
 	kept := must(filepath.Glob(filepath.Join(backupsDir(), file.Path+backupSuffix+".*")))
-	if len(kept) != 1 || content(File{Path: kept[0]}) != "earlier" || exists(file.aside()) {
+	if len(kept) != 1 || content(File{Path: kept[0]}) != "earlier" || disk.Exists(file.aside()) {
 		t.Errorf("kept %q", kept)
 	}
 }

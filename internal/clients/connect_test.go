@@ -7,6 +7,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/mcpprep/mcpprep/internal/base/disk"
 	"github.com/mcpprep/mcpprep/internal/base/fault"
 	"github.com/mcpprep/mcpprep/internal/server"
 )
@@ -29,7 +30,7 @@ func TestEachClientGetsVariablesInItsOwnWay(t *testing.T) {
 			t.Errorf("%s, the second time: %+v", client, again.Changes)
 		}
 		must(ed.Disconnect(t.Context(), []File{file}, nil))
-		if exists(file.Path) {
+		if disk.Exists(file.Path) {
 			t.Errorf("%s's file, which connect created, is left with %q", client, content(file))
 		}
 	}
@@ -131,7 +132,7 @@ func TestADryRunWritesNothingAndShowsNoSecret(t *testing.T) {
 	diff := must(ed.Connect(t.Context(), file, servers("a"))).Diff
 	wantParts(t, diff, "\n+{", `"API_TOKEN": "${API_TOKEN}"`)
 	wantContent(t, file, text)
-	if strings.Contains(diff, "hunter") || exists(ed.Home) || exists(file.Path+backupSuffix) {
+	if strings.Contains(diff, "hunter") || disk.Exists(ed.Home) || disk.Exists(file.Path+backupSuffix) {
 		t.Errorf("a dry run left a trace, or showed a secret:\n%s", diff)
 	}
 }
@@ -140,7 +141,7 @@ func TestNothingToDoCreatesNoHome(t *testing.T) {
 	ed := scratch(t)
 	ed.Home = filepath.Join(ed.Home, "absent")
 	must(ed.Disconnect(t.Context(), []File{userFile(t, "cursor", "{}")}, nil))
-	if exists(ed.Home) {
+	if disk.Exists(ed.Home) {
 		t.Error("a home was created")
 	}
 }

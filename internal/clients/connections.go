@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	"al.essio.dev/pkg/shellescape"
+
+	"github.com/mcpprep/mcpprep/internal/base/disk"
 )
 
 // Connection is an entry that starts this home's servers.
@@ -76,7 +78,7 @@ func (c Connection) missing(known func(server string) bool) (what, hint string) 
 			"Prepare it again, or take the entry out with: " + shellescape.QuoteCommand(removal)
 	}
 	hint = "Write the entry again with: mcpprep connect " + c.Client + " " + cmp.Or(c.launcher.server(), "--gateway")
-	if home := c.launcher.home; home != "" && !exists(home) {
+	if home := c.launcher.home; home != "" && !disk.Exists(home) {
 		return "the home " + home + ", which is gone", hint
 	}
 	if _, err := exec.LookPath(c.launcher.program); err == nil {
@@ -102,5 +104,5 @@ func (ed Editor) Leftovers(files []File) []Leftover {
 		all = append(all, Leftover{filepath.Join(ed.Home, "data"), data}, Leftover{ed.Home, "the rest of the home"})
 	}
 	all = append(all, Leftover{ed.Program, "the program"})
-	return slices.DeleteFunc(all, func(l Leftover) bool { return !exists(l.Path) })
+	return slices.DeleteFunc(all, func(l Leftover) bool { return !disk.Exists(l.Path) })
 }

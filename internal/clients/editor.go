@@ -11,8 +11,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/mcpprep/mcpprep/internal/base/atomicfile"
+	"github.com/mcpprep/mcpprep/internal/base/disk"
 	"github.com/mcpprep/mcpprep/internal/base/fault"
-	"github.com/mcpprep/mcpprep/internal/base/filelock"
 )
 
 // Editor edits clients' files on behalf of one home.
@@ -41,7 +41,7 @@ func (ed Editor) edit(ctx context.Context, file File, apply edit) (Report, error
 			return Report{}, err
 		}
 	}
-	if trial := ed; !ed.DryRun && !exists(ed.Home) {
+	if trial := ed; !ed.DryRun && !disk.Exists(ed.Home) {
 		// No home is created just to find that there is nothing to do.
 		trial.DryRun = true
 		if report, err := trial.attempt(file, apply); err != nil || report.Diff == "" {
@@ -69,10 +69,7 @@ func (ed Editor) edit(ctx context.Context, file File, apply edit) (Report, error
 
 func (ed Editor) lock(ctx context.Context) (io.Closer, error) {
 	locks := filepath.Join(ed.Home, "locks")
-	if err := atomicfile.MkdirAll(locks); err != nil {
-		return nil, err
-	}
-	return filelock.Wait(ctx, filepath.Join(locks, "clients.lock"), filelock.Exclusive)
+	return atomicfile.Lock(ctx, filepath.Join(locks, "clients.lock"))
 }
 
 func (ed Editor) attempt(file File, apply edit) (Report, error) {
@@ -136,7 +133,7 @@ func (ed Editor) launcherFor(file File, servers ...string) launcher {
 // owns reports whether an entry is this home's to change. So is one whose own
 // home is gone.
 func (ed Editor) owns(l launcher) bool {
-	if l.home == "" || !exists(l.home) {
+	if l.home == "" || !disk.Exists(l.home) {
 		return true
 	}
 	theirs, _ := filepath.EvalSymlinks(l.home)

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpprep/mcpprep/internal/base/disk"
 	"github.com/mcpprep/mcpprep/internal/clients/internal/document"
 	"github.com/mcpprep/mcpprep/internal/clients/internal/runner"
 	"github.com/mcpprep/mcpprep/internal/server"
@@ -22,7 +23,7 @@ type Offered func(project string, selection server.Selection) ([]Server, error)
 // that way is skipped, with the reason.
 func (ed Editor) Eject(ctx context.Context, files []File, names []string, offered Offered) (Report, error) {
 	return ed.withdraw(ctx, files, names, func(c *config, rec *record, e entry, l launcher) ([]Change, error) {
-		servers, err := offered(realPath(cmp.Or(l.project, e.scope, c.Project)), server.Selection{Names: l.servers, Profile: l.profile})
+		servers, err := offered(disk.Real(cmp.Or(l.project, e.scope, c.Project)), server.Selection{Names: l.servers, Profile: l.profile})
 		for i := range servers {
 			servers[i].Definition = withGraphPath(servers[i].Definition)
 		}

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/mcpprep/mcpprep/internal/base/disk"
 )
 
 func TestAnEntryDeletedByHandDoesNotComeBack(t *testing.T) {
@@ -36,7 +38,7 @@ func TestAUsersFileInARepositoryGetsNoBackupBesideIt(t *testing.T) {
 	must(ed.Connect(t.Context(), file, servers("a")))
 	backup := filepath.Join(backupsDir(), file.Path+backupSuffix)
 	wantContent(t, File{Path: backup}, "{}")
-	if exists(file.Path+backupSuffix) || must(os.Stat(backup)).Mode() != 0o600 || must(os.Stat(backupsDir())).Mode().Perm() != 0o700 {
+	if disk.Exists(file.Path+backupSuffix) || must(os.Stat(backup)).Mode() != 0o600 || must(os.Stat(backupsDir())).Mode().Perm() != 0o700 {
 		t.Error("a backup is in the repository, or is not private")
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpprep/mcpprep/internal/base/disk"
 	"github.com/mcpprep/mcpprep/internal/base/fault"
 )
 
@@ -132,7 +133,7 @@ func (c client) files(project string) []File {
 	if len(files) > 0 {
 		return files
 	}
-	if path := resolvePlace(c.renamed); path != "" && exists(filepath.Dir(path)) {
+	if path := resolvePlace(c.renamed); path != "" && disk.Exists(filepath.Dir(path)) {
 		files = append(files, File{Client: c.id, Path: path})
 	}
 	for _, place := range c.user {
@@ -201,7 +202,7 @@ func lmStudioHome() string {
 	if pointer, err := os.ReadFile(resolvePlace("~/.lmstudio-home-pointer")); err == nil {
 		return strings.TrimSpace(string(pointer))
 	}
-	if early := resolvePlace("~/.cache/lm-studio"); exists(early) {
+	if early := resolvePlace("~/.cache/lm-studio"); disk.Exists(early) {
 		return early
 	}
 	return ""
@@ -210,7 +211,7 @@ func lmStudioHome() string {
 func existing(files []File) []File {
 	var found []File
 	for _, file := range files {
-		if exists(file.Path) || exists(file.aside()) {
+		if disk.Exists(file.Path) || disk.Exists(file.aside()) {
 			found = append(found, file)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpprep/mcpprep/internal/base/disk"
 	"github.com/mcpprep/mcpprep/internal/base/fault"
 	"github.com/mcpprep/mcpprep/internal/clients/internal/document"
 	"github.com/mcpprep/mcpprep/internal/server"
@@ -133,7 +134,7 @@ func findAdoption(home string, server server.Entry) (found adoption, ok bool) {
 		}
 		for _, o := range rec.Originals {
 			candidate, at := adoption{o, rec.File, rec}, server.Definition.EnvClient
-			isOfServer := o.Server == server.Name && (server.Scope == "" || realPath(candidate.project()) == server.Scope)
+			isOfServer := o.Server == server.Name && (server.Scope == "" || disk.Real(candidate.project()) == server.Scope)
 			if isOfServer && (!ok || at != nil && at.File == rec.File.Path && at.Name == o.Name) {
 				found, ok = candidate, true
 			}
@@ -145,7 +146,7 @@ func findAdoption(home string, server server.Entry) (found adoption, ok bool) {
 // checkoutAround finds the copy of the entry's project that dir lies in, such as another worktree.
 func (a adoption) checkoutAround(dir string) (adoption, bool) {
 	if a.Scope != "" {
-		_, inside := strings.CutPrefix(realPath(dir)+"/", realPath(a.Scope)+"/")
+		_, inside := strings.CutPrefix(disk.Real(dir)+"/", disk.Real(a.Scope)+"/")
 		return a, inside
 	}
 	place, isProjects := strings.CutPrefix(a.file.Path, a.file.Project+"/")
@@ -163,7 +164,7 @@ func (a adoption) checkoutAround(dir string) (adoption, bool) {
 
 // entry finds the entry as it is now, under whatever name.
 func (a adoption) entry() (*config, entry, bool) {
-	if !exists(a.file.Path) {
+	if !disk.Exists(a.file.Path) {
 		return nil, entry{}, false
 	}
 	c, err := load(a.file)
@@ -228,14 +229,6 @@ func ancestors(dir string) []string {
 		return append([]string{dir}, ancestors(parent)...)
 	}
 	return []string{dir}
-}
-
-// realPath names a project as the catalog does. One that is gone keeps its name.
-func realPath(dir string) string {
-	if resolved, err := filepath.EvalSymlinks(dir); err == nil && dir != "" {
-		return resolved
-	}
-	return dir
 }
 
 // withProjectValues gives a project's server the settings that the project's own

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/mcpprep/mcpprep/internal/base/digest"
+	"github.com/mcpprep/mcpprep/internal/base/disk"
 	"github.com/mcpprep/mcpprep/internal/server"
 )
 
@@ -116,9 +117,9 @@ func (s *Survey) inspect(c *config, e entry, cataloged []Server) finding {
 // else gives it a free name.
 func (s *Survey) want(c *config, e entry, r reading, cataloged []Server) Wanted {
 	wanted := Wanted{
-		Server:     Server{Definition: r.definition, Spec: r.spec(), Scope: realPath(e.scope)},
+		Server:     Server{Definition: r.definition, Spec: r.spec(), Scope: disk.Real(e.scope)},
 		FromSource: r.repository != "", IsNew: true, OnDemand: e.onDemand, Setup: r.setup,
-		project: realPath(cmp.Or(e.scope, c.Project)),
+		project: disk.Real(cmp.Or(e.scope, c.Project)),
 	}
 	wanted.supplied = c.fillIn(r, cmp.Or(e.scope, c.Project))
 	for _, name := range e.forwarded {

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/mcpprep/mcpprep/internal/base/digest"
+	"github.com/mcpprep/mcpprep/internal/base/disk"
 	"github.com/mcpprep/mcpprep/internal/base/secret"
 	"github.com/mcpprep/mcpprep/internal/clients/internal/runner"
 	"github.com/mcpprep/mcpprep/internal/server"
@@ -145,7 +146,7 @@ func (c *config) takeSetting(r *reading, name, value string) {
 	switch {
 	case c.isSetting(name, value):
 		setSetting(&r.definition, name, value)
-	case name == "PATH" || !isVariableName(name):
+	case name == "PATH" || !server.IsVariable(name):
 		// The client goes on passing it. The runtime is on record, so a probe needs no PATH.
 	default:
 		r.values[name] = value
@@ -157,7 +158,7 @@ func (c *config) takeSetting(r *reading, name, value string) {
 
 // isSetting reports whether a variable's value may go on record.
 func (c *config) isSetting(name, value string) bool {
-	return isVariableName(name) && !secret.SuspectName(name) && !secret.SuspectValue(value) && !c.isClients(value)
+	return server.IsVariable(name) && !secret.SuspectName(name) && !secret.SuspectValue(value) && !c.isClients(value)
 }
 
 func setSetting(d *server.Definition, name, value string) {
@@ -217,7 +218,7 @@ func (c *config) takePaths(e entry, r *reading, command string) error {
 
 func (c *config) unknownCommand(command string) error {
 	start, _, _ := strings.Cut(command, "/")
-	if name, isBare := strings.CutPrefix(start, "$"); isBare && isVariableName(name) && c.client.variables.form != "" && !c.isClients(start) {
+	if name, isBare := strings.CutPrefix(start, "$"); isBare && server.IsVariable(name) && c.client.variables.form != "" && !c.isClients(start) {
 		return fmt.Errorf("%s doesn't fill in %s, so it can't start this command; write %s", c.Client, start, fmt.Sprintf(c.client.variables.form, name))
 	}
 	return fmt.Errorf("its command %s is not a full path, and what it means is up to the client", command)
@@ -247,13 +248,8 @@ func (c *config) absolute(text, project string) string {
 
 func (e entry) mentionsFileIn(dir string) bool {
 	return slices.ContainsFunc(slices.AppendSeq(slices.Clone(e.words), maps.Values(e.env)), func(word string) bool {
-		return word != "" && !filepath.IsAbs(word) && (strings.HasPrefix(word, "./") || strings.HasPrefix(word, "../") || exists(dir, word))
+		return word != "" && !filepath.IsAbs(word) && (strings.HasPrefix(word, "./") || strings.HasPrefix(word, "../") || disk.Exists(dir, word))
 	})
-}
-
-func exists(parts ...string) bool {
-	_, err := os.Stat(filepath.Join(parts...))
-	return err == nil
 }
 
 // awaitsValue reports whether the next argument may belong to this one.

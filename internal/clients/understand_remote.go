@@ -93,7 +93,7 @@ func isScheme(text string) bool {
 
 func variableFor(text string) string {
 	name := strings.ToUpper(strings.Join(strings.FieldsFunc(text, isNotWordRune), "_"))
-	if !isVariableName(name) {
+	if !server.IsVariable(name) {
 		return "MCP_" + name
 	}
 	return name

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+
+	"github.com/mcpprep/mcpprep/internal/server"
 )
 
 // variables is how a client hands its own environment to a server. The zero
@@ -56,7 +58,7 @@ func (v variables) parse(source string) (reference, bool) {
 		return r, v.bare
 	}
 	if inner, found := strings.CutPrefix(source[:len(source)-1], open); found {
-		if name, fallback, isOptional := strings.Cut(inner, ":-"); isVariableName(name) {
+		if name, fallback, isOptional := strings.Cut(inner, ":-"); server.IsVariable(name) {
 			r.variable, r.fallback, r.isOptional = name, fallback, isOptional
 		}
 	}
@@ -110,10 +112,6 @@ func (r reference) value(project string) string {
 // isKnowable reports whether mcpprep can find the value that the client would.
 // It can't answer a client's prompt or open its keychain.
 func (r reference) isKnowable() bool { return r.variable != "" || r.value("/project") != "" }
-
-func isVariableName(name string) bool {
-	return name != "" && (name[0] < '0' || name[0] > '9') && !strings.ContainsFunc(name, isNotWordRune)
-}
 
 func isNotWordRune(r rune) bool {
 	return r != '_' && (r < '0' || r > '9') && (r < 'A' || r > 'Z') && (r < 'a' || r > 'z')

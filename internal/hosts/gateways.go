@@ -14,6 +14,7 @@ import (
 	"sync"
 	"syscall"
 
+	"github.com/mcpprep/mcpprep/internal/base/disk"
 	"github.com/mcpprep/mcpprep/internal/base/fault"
 	"github.com/mcpprep/mcpprep/internal/base/rawjson"
 	"github.com/mcpprep/mcpprep/internal/base/strictjson"
@@ -74,15 +75,12 @@ func (g Gateways) each(ctx context.Context, ask func(context.Context, Connector,
 
 func (g Gateways) ids() (ids []string, err error) {
 	files, err := os.ReadDir(g.dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
 	for _, file := range files {
 		if id, ok := strings.CutSuffix(file.Name(), socketExtension); ok {
 			ids = append(ids, id)
 		}
 	}
-	return ids, err
+	return ids, disk.IgnoreMissing(err)
 }
 
 func (g Gateways) connector() Connector { return gatewayConnector{wire{gatewayName, g.exchange}} }

@@ -16,7 +16,7 @@ func (l Launcher) Data(entry server.Entry) data.Place { return data.At(l.DataDir
 
 // UsesData reports whether a server is told of its ${data}.
 func UsesData(definition server.Definition) bool {
-	return withDefaults(definition).Uses(server.DataPlaceholder)
+	return definition.WithGraphPath().Uses(server.DataPlaceholder)
 }
 
 // LockData waits until nobody else copies or moves a server's data, and settles a rollback that was cut short.

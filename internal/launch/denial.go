@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/mcpprep/mcpprep/internal/base/disk"
 	"github.com/mcpprep/mcpprep/internal/base/text"
 	"github.com/mcpprep/mcpprep/internal/confine"
 	"github.com/mcpprep/mcpprep/internal/server"
@@ -75,8 +76,8 @@ func (g *grants) allow(line string, asked server.Confinement, retry server.Prepa
 		path = filepath.Dir(path)
 		_, err = os.Stat(path)
 	}
-	switch path = realPath(path); {
-	case confine.Covers(realPath(g.places.installation), path):
+	switch path = disk.Real(path); {
+	case confine.Covers(disk.Real(g.places.installation), path):
 		path = "${" + server.InstallationPlaceholder + "}"
 	case g.coversHome(path) || g.isOurs(path):
 		return "It is confined, and was refused " + subject + ". No grant may open your home or mcpprep's: make a directory for it, and name that with --allow-write."
@@ -93,14 +94,14 @@ func (g *grants) allow(line string, asked server.Confinement, retry server.Prepa
 // refusedPath returns the last path in a line that the policy could be to blame for: one that is closed, else one that is only readable.
 func (g *grants) refusedPath(line string) (path string, isReadable bool) {
 	read, write := g.paths()
-	read = slices.Concat(read, g.system.Read, []string{realPath(g.places.installation)})
-	write = append(write, realPath(g.places.data))
+	read = slices.Concat(read, g.system.Read, []string{disk.Real(g.places.installation)})
+	write = append(write, disk.Real(g.places.data))
 	for _, match := range denialWords().path.FindAllStringSubmatch(line, 8) {
 		found := filepath.Clean(match[1] + match[2] + match[3])
-		resolved := filepath.Join(realPath(filepath.Dir(found)), filepath.Base(found))
+		resolved := filepath.Join(disk.Real(filepath.Dir(found)), filepath.Base(found))
 		info, err := os.Stat(found)
 		if err == nil {
-			resolved = realPath(found)
+			resolved = disk.Real(found)
 		}
 		// A line often starts with the program that complains.
 		isProgram := err == nil && info.Mode().IsRegular() && (info.Mode()&0o111 != 0 || slices.Contains(scriptEndings, filepath.Ext(found)))

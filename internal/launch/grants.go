@@ -54,7 +54,7 @@ type grants struct {
 func (l Launcher) newGrants(plan Plan, places places) *grants {
 	g := &grants{name: plan.Entry.Name, places: places}
 	g.userHome, _ = os.UserHomeDir()
-	g.homes = slices.Compact([]string{realPath(g.userHome), realPath(l.Home.Dir), realPath(l.Home.DataRoot)})
+	g.homes = slices.Compact([]string{disk.Real(g.userHome), disk.Real(l.Home.Dir), disk.Real(l.Home.DataRoot)})
 	g.system = confine.System(g.homes...)
 	return g
 }
@@ -128,14 +128,6 @@ func (g *grants) pathsIn(word string) []string {
 	return paths
 }
 
-// realPath returns a path without links, or as it is if it leads nowhere.
-func realPath(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil && path != "" {
-		return resolved
-	}
-	return path
-}
-
 func (g *grants) coversHome(resolved string) bool {
 	return slices.ContainsFunc(g.homes, func(home string) bool { return confine.Covers(resolved, home) })
 }
@@ -154,7 +146,7 @@ func (g *grants) refuse(path string) {
 }
 
 func (g *grants) ask(path string, write bool) {
-	resolved := realPath(path)
+	resolved := disk.Real(path)
 	switch isOwn := covered([]string{g.places.installation, g.places.data, g.places.index}, path); {
 	case path == "":
 	case g.coversHome(resolved) || g.isOurs(resolved) && !isOwn:
@@ -183,7 +175,7 @@ func (g *grants) named(path string, needed bool) {
 	switch ending := strings.ToLower(filepath.Ext(path)); {
 	case err == nil && info.IsDir():
 		// As a setting or a flag's value, / is commonly part of an address.
-		if needed && path != "/" && g.coversHome(realPath(path)) {
+		if needed && path != "/" && g.coversHome(disk.Real(path)) {
 			g.refuse(path)
 		}
 		g.add(path, true)
@@ -198,7 +190,7 @@ func (g *grants) named(path string, needed bool) {
 }
 
 func (g *grants) store(path string) {
-	if dir := filepath.Dir(path); g.coversHome(realPath(dir)) || dir == os.TempDir() {
+	if dir := filepath.Dir(path); g.coversHome(disk.Real(dir)) || dir == os.TempDir() {
 		g.add(path, true)
 	} else {
 		g.add(dir, true)
@@ -234,7 +226,7 @@ func (g *grants) script(path string) {
 		g.add(before+"/node_modules", false)
 		return
 	}
-	for dir := filepath.Dir(path); dir != "/" && !g.coversHome(realPath(dir)); dir = filepath.Dir(dir) {
+	for dir := filepath.Dir(path); dir != "/" && !g.coversHome(disk.Real(dir)); dir = filepath.Dir(dir) {
 		for _, manifest := range []string{"package.json", "pyproject.toml"} {
 			if disk.Exists(filepath.Join(dir, manifest)) {
 				g.add(dir, false)
@@ -250,7 +242,7 @@ func (g *grants) program(path string) {
 	if path == "" {
 		return
 	}
-	for _, file := range slices.Compact([]string{path, realPath(path)}) {
+	for _, file := range slices.Compact([]string{path, disk.Real(path)}) {
 		if covered(g.system.Read, file) {
 			continue
 		}
@@ -280,7 +272,7 @@ func (g *grants) command(command process.Command) {
 	if !isScript {
 		return
 	}
-	g.script(realPath(path))
+	g.script(disk.Real(path))
 	for _, word := range strings.Fields(line) {
 		if interpreter, err := process.LookPath(word, command.Env, command.Dir); err == nil {
 			g.program(interpreter)
@@ -290,7 +282,7 @@ func (g *grants) command(command process.Command) {
 
 // dropPlanted leaves out a path that goes through a link where the server can write, since it could point that anywhere.
 func (g *grants) dropPlanted() {
-	writable := []string{realPath(g.places.data)}
+	writable := []string{disk.Real(g.places.data)}
 	for _, given := range g.list {
 		if given.write {
 			writable = append(writable, given.real)

@@ -2,7 +2,6 @@ package launch
 
 import (
 	"context"
-	"slices"
 
 	"github.com/mcpprep/mcpprep/generations/manifest"
 	"github.com/mcpprep/mcpprep/internal/base/fault"
@@ -51,8 +50,7 @@ func (l Launcher) IndexedProjects(entry server.Entry) []string {
 			projects = append(projects, published.Project)
 		}
 	}
-	slices.Sort(projects)
-	return slices.Compact(projects)
+	return server.SortedSet(projects)
 }
 
 // UnreadableProject is the error for a project that can't be compared with its index.

@@ -79,7 +79,7 @@ func (l Launcher) Describe(plan Plan) (Line, error) {
 func (l Launcher) compose(plan Plan, places places, env []string, values variables, options Options) (Line, error) {
 	definition, entry := plan.Entry.Definition, plan.Manifest.Entry
 	if options.Scratch || !overridden(definition, env) {
-		definition = withDefaults(definition)
+		definition = definition.WithGraphPath()
 	}
 	line := Line{Args: []string{}, Env: map[string]string{}, EnvVars: declared(definition)}
 	given := func(name string) (string, bool) {

@@ -16,9 +16,6 @@ import (
 	"github.com/mcpprep/mcpprep/internal/server"
 )
 
-// withDefaults returns the definition that a server is started with.
-func withDefaults(definition server.Definition) server.Definition { return definition.WithGraphPath() }
-
 // overridden reports whether the environment names a place for the memory server's graph.
 func overridden(definition server.Definition, env []string) bool {
 	return definition.LacksGraphPath() && process.Getenv(env, server.MemoryVariable) != ""

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpprep/mcpprep/internal/base/disk"
 	"github.com/mcpprep/mcpprep/internal/base/fault"
 	"github.com/mcpprep/mcpprep/internal/base/process"
 	"github.com/mcpprep/mcpprep/internal/base/scratch"
@@ -194,7 +195,7 @@ func (l Launcher) LeftBehind(plan Plan) (paths []string) {
 		entries, _ := os.ReadDir(filepath.Join(g.userHome, dir))
 		for _, entry := range entries {
 			path := filepath.Join(g.userHome, dir, entry.Name())
-			if resolved := realPath(path); isOwn(entry.Name()) && !covered(slices.Concat(read, write), resolved) && !g.coversHome(resolved) {
+			if resolved := disk.Real(path); isOwn(entry.Name()) && !covered(slices.Concat(read, write), resolved) && !g.coversHome(resolved) {
 				paths = append(paths, path)
 			}
 		}

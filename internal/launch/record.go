@@ -37,12 +37,7 @@ func secretsOf(target mcpconn.Target) []string {
 // Unapproved names the listed tools that are new, or not as the plan's probe saw them.
 // One that is missing doesn't count, since a server may offer less to a client that can do less.
 func (l Launcher) Unapproved(plan Plan, listed []json.RawMessage) []string {
-	var tools []server.Tool
-	for _, raw := range listed {
-		if tool, err := server.NewTool(raw); err == nil {
-			tools = append(tools, tool)
-		}
-	}
+	tools := server.NewTools(listed)
 	if proof := plan.Manifest.Proof; proof == nil || proof.ToolsDigest == server.ToolsDigest(tools) {
 		return nil
 	}
@@ -50,10 +45,7 @@ func (l Launcher) Unapproved(plan Plan, listed []json.RawMessage) []string {
 	if err != nil {
 		return nil
 	}
-	approved := map[string]string{}
-	for _, tool := range report.Tools {
-		approved[tool.Name] = tool.Digest
-	}
+	approved := server.DigestsByName(report.Tools)
 	var names []string
 	for _, tool := range tools {
 		if approved[tool.Name] != tool.Digest {

@@ -100,7 +100,7 @@ func parseReference(text string, depth int) (reference part, rest string, err er
 		}
 	}
 	rest, closed := strings.CutPrefix(rest, "}")
-	if !closed || !isVariable(reference.name) {
+	if !closed || !IsVariable(reference.name) {
 		return part{}, "", invalid("${%s… is neither ${NAME} nor ${NAME:-default}", reference.name).
 			WithHint("Write $${ where the server should get a literal ${.")
 	}
@@ -162,7 +162,8 @@ func isPlaceholder(name string) bool {
 	return name == DataPlaceholder || name == ProjectPlaceholder || name == IndexPlaceholder || name == InstallationPlaceholder
 }
 
-func isVariable(name string) bool {
+// IsVariable reports whether name can stand in ${NAME}.
+func IsVariable(name string) bool {
 	return name != "" && (name[0] < '0' || name[0] > '9') && strings.TrimFunc(name, isWordRune) == ""
 }
 

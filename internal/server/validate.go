@@ -148,7 +148,7 @@ func (d Definition) checkVariables() error {
 					WithHint(`Put settings in "env" as {"NAME": "value"}, and set secrets in the environment.`)
 			}
 			// Shells can't set names with dots or dashes, but some servers read them.
-			if !isVariable(strings.NewReplacer(".", "_", "-", "_").Replace(name)) {
+			if !IsVariable(strings.NewReplacer(".", "_", "-", "_").Replace(name)) {
 				return invalid("%q in %q is not a variable's name", text.Line(name, 80), list.field).
 					WithHint("Use letters, digits and _, and don't start with a digit.")
 			}

@@ -134,7 +134,10 @@ func (d Decider) available(ctx context.Context, tracked catalog.Tracked, obstacl
 	if obstacle != "" {
 		summary += ", but " + obstacle
 	}
-	return d.unchanged(ctx, tracked, summary+"; to take it now: mcpprep update "+tracked.Name)
+	next := "mcpprep update " + tracked.Name
+	result := d.unchanged(ctx, tracked, summary+"; to take it now: "+next)
+	result.Next = next
+	return result
 }
 
 func (d Decider) unchanged(ctx context.Context, tracked catalog.Tracked, summary string) jobs.Result {

@@ -11,13 +11,8 @@ import (
 	"github.com/mcpprep/mcpprep/internal/base/secret"
 	"github.com/mcpprep/mcpprep/internal/base/text"
 	"github.com/mcpprep/mcpprep/internal/mcpconn"
+	"github.com/mcpprep/mcpprep/internal/server"
 )
-
-// Health is a call that the probe also makes, and that must not fail.
-type Health struct {
-	Tool      string
-	Arguments json.RawMessage
-}
 
 type toolResult struct {
 	IsError    bool            `json:"isError"`
@@ -37,12 +32,12 @@ func (r toolResult) firstText() string {
 	return ""
 }
 
-func (h Health) check(ctx context.Context, server *mcpconn.Session, secrets []string) (json.RawMessage, error) {
+func checkHealth(ctx context.Context, h server.Health, session *mcpconn.Session, secrets []string) (json.RawMessage, error) {
 	failed := func(words string) error {
 		return fault.New(fault.Failed, "health-failed", "the health call to %q failed\n%s", h.Tool, text.Line(secret.Mask(words, secrets), 300)).
 			WithHint("Check the server's variables, and the tool and arguments in its health field.")
 	}
-	raw, err := server.CallTool(ctx, h.Tool, h.Arguments)
+	raw, err := session.CallTool(ctx, h.Tool, h.Arguments)
 	if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok {
 		return nil, failed(refusal.Message)
 	}

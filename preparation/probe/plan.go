@@ -27,8 +27,6 @@ func PlanWith(ctx context.Context, launcher launch.Launcher, plan launch.Plan, o
 	if proof := plan.Manifest.Proof; proof != nil {
 		config.ToolsInUse = proof.ToolsDigest
 	}
-	if health := indexes.Health(plan.Entry.Definition); health != nil {
-		config.Health = &Health{Tool: health.Tool, Arguments: health.Arguments}
-	}
+	config.Health = indexes.Health(plan.Entry.Definition)
 	return Run(ctx, config)
 }

@@ -22,7 +22,7 @@ type Config struct {
 	Target mcpconn.Target
 	// Timeout bounds the whole probe. Zero means a minute.
 	Timeout time.Duration
-	Health  *Health
+	Health  *server.Health
 	// ToolsInUse is the Digest of tools that an earlier probe passed. They pass again, so that their server can be repaired.
 	ToolsInUse string
 }
@@ -58,7 +58,7 @@ func observe(ctx context.Context, config Config) (server.Report, error) {
 		return server.Report{}, err
 	}
 	if config.Health != nil {
-		if report.Health, err = config.Health.check(ctx, session, config.Target.Secrets); err != nil {
+		if report.Health, err = checkHealth(ctx, *config.Health, session, config.Target.Secrets); err != nil {
 			return server.Report{}, err
 		}
 	}

@@ -154,7 +154,7 @@ func TestNothingIsLeftRunning(t *testing.T) {
 func TestHealth(t *testing.T) {
 	with := func(tool, arguments string) probe.Config {
 		config := fixture(t)
-		config.Health = &probe.Health{Tool: tool, Arguments: json.RawMessage(arguments)}
+		config.Health = &server.Health{Tool: tool, Arguments: json.RawMessage(arguments)}
 		return config
 	}
 	for _, test := range [][3]string{
@@ -184,7 +184,7 @@ func TestSecretsAreHidden(t *testing.T) {
 	with := func(options ...string) probe.Config {
 		config := fixture(t, options...)
 		config.Target.Secrets, config.Target.Log = []string{value, "echo"}, &log
-		config.Health = &probe.Health{Tool: "structured", Arguments: json.RawMessage(`{"key":` + strconv.Quote(value) + `}`)}
+		config.Health = &server.Health{Tool: "structured", Arguments: json.RawMessage(`{"key":` + strconv.Quote(value) + `}`)}
 		return config
 	}
 	message := fail(t, with("--exit", "--stderr=bad key "+value), "probe-exited", "bad key ***")

@@ -10,7 +10,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/mcpprep/mcpprep/installations/internal/build"
@@ -156,8 +155,7 @@ func (l packageLock) scopes() []string {
 			scopes = append(scopes, scope)
 		}
 	}
-	slices.Sort(scopes)
-	return slices.Compact(scopes)
+	return server.SortedSet(scopes)
 }
 
 // addressed leaves alone a package that has an address, or no digest to check a guess against.

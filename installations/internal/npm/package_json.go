@@ -151,8 +151,7 @@ func survey(b *build.Build, root, packageDir string) error {
 			b.Installed.SkippedScripts = append(b.Installed.SkippedScripts, packageName(location, entry))
 		}
 	}
-	slices.Sort(b.Installed.SkippedScripts)
-	b.Installed.SkippedScripts = slices.Compact(b.Installed.SkippedScripts)
+	b.Installed.SkippedScripts = server.SortedSet(b.Installed.SkippedScripts)
 	b.PathDirs = binDirs(root, packageDir)
 	b.Installed.Native, err = build.HoldsFile(root, ".node")
 	return err

@@ -59,7 +59,7 @@ func (c *call) describeJob(job mcpprep.Job) {
 		c.say("%s", headline(job))
 	}
 	for _, result := range job.Results {
-		if result.Host != "" && strings.HasSuffix(result.Summary, " "+result.Name) && strings.Contains(result.Summary, " mcpprep ") {
+		if result.Host != "" && result.Next != "" {
 			result.Summary += " " + samePlace(job, result.Host)
 		}
 		c.describeResult(result)
