@@ -15,7 +15,11 @@ func FromPack(pack string, data []byte) (File, error) {
 	if len(data) == 0 {
 		return New(), nil
 	}
-	return parse(pack+": "+Name, data)
+	file, err := parse(pack+": "+Name, data)
+	if err == nil {
+		err = file.Validate()
+	}
+	return file, err
 }
 
 // ForPack returns a prepared server as a pack holds it. It names no source on this machine, since the files go along.

@@ -18,7 +18,7 @@ func packCommand() *cli.Command {
 		Description: `Without names it takes the project's locked servers or, if there is no lock file, every enabled one.
 
 mcpprep pack memory playwright --output servers.mcppack`,
-		Flags:  append([]cli.Flag{&cli.StringFlag{Name: "output", Aliases: []string{"o"}, Usage: "write the pack to `FILE`"}}, projectFlags()...),
+		Flags:  append([]cli.Flag{&cli.StringFlag{Name: "output", Usage: "write the pack to `FILE`"}}, projectFlags()...),
 		Action: action(pack),
 	}
 }
