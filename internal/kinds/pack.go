@@ -73,6 +73,20 @@ func packStaysHere() error {
 		WithHint("Prepare it here and then send its servers by name, or copy it to each host.")
 }
 
+// withPack gives use the request's pack, or nil if it names none.
+func (s *Sync) withPack(ctx context.Context, use func(*pack.File)) error {
+	if s.From == "" {
+		use(nil)
+		return nil
+	}
+	from, err := pack.Open(ctx, s.From, "")
+	if err == nil {
+		defer from.Close()
+		use(from)
+	}
+	return err
+}
+
 // discoverPack lists a pack's servers as candidates. It retains nothing, so there is nothing to import.
 func discoverPack(ctx context.Context, path string) (sources.Discovery, error) {
 	from, err := pack.Open(ctx, path, "")

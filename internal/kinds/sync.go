@@ -2,7 +2,9 @@ package kinds
 
 import (
 	"context"
+	"path/filepath"
 
+	"github.com/mcpprep/mcpprep/generations/pack"
 	"github.com/mcpprep/mcpprep/jobs"
 	"github.com/mcpprep/mcpprep/preparation"
 	"github.com/mcpprep/mcpprep/preparation/goals"
@@ -20,10 +22,18 @@ func (*Sync) Kind() string { return "sync" }
 
 func (*Sync) names() []string { return nil }
 
-func (s *Sync) check() (any, error) { return s.SyncRequest, nil }
+func (s *Sync) check() (_ any, err error) {
+	if s.From != "" {
+		s.From, err = filepath.Abs(s.From)
+	}
+	return s.SyncRequest, err
+}
 
 func (s *Sync) idle(ctx context.Context, j *job) ([]jobs.Result, bool, error) {
 	wanted, dropped, err := j.Sync(ctx, s.SyncRequest, s.File)
+	if err == nil {
+		err = s.withPack(ctx, func(*pack.File) {}) // A bad one is refused before there is a job.
+	}
 	if err != nil || len(dropped) > 0 {
 		return nil, false, err
 	}
@@ -42,10 +52,19 @@ func (s *Sync) run(ctx context.Context, j *job) error {
 	if err := j.Manifests.NoteProject(j.In.Project); err != nil {
 		return err
 	}
-	sideBySide(buildsAtOnce, wanted, func(goal preparation.Goal) {
-		name := goal.Wanted.Name
-		j.Result(j.reach(ctx, name, goal, j.Gather(ctx, s.File.Servers[name], goal.Wanted)))
+	err = s.withPack(ctx, func(from *pack.File) {
+		sideBySide(buildsAtOnce, wanted, func(goal preparation.Goal) {
+			name := goal.Wanted.Name
+			if goal.Pack = from; from != nil {
+				j.Result(j.reach(ctx, name, goal, j.RetainLock(s.File.Servers[name])))
+			} else {
+				j.Result(j.reach(ctx, name, goal, j.Gather(ctx, s.File.Servers[name], goal.Wanted)))
+			}
+		})
 	})
+	if err != nil {
+		return err
+	}
 	if len(dropped) > 0 {
 		defer j.Hold()()
 		if err := j.Confirm(); err != nil {

@@ -60,6 +60,7 @@ func syncCommand() *cli.Command {
 		Description: "A lock file is someone else's code. Read it first with --dry-run.",
 		Flags: slices.Concat([]cli.Flag{
 			boolFlag("dry-run", "show what it would run, and run nothing"),
+			&cli.StringFlag{Name: "from", Usage: "take the installations from the pack `FILE`, and use no network"},
 			boolFlag("accept-tools", "accept servers whose tools differ from the locked ones"),
 			boolFlag("accept-rights", "let the file give a confined server more than it has here"),
 			boolFlag("no-probe", "only install, as where secrets are absent"),
@@ -73,7 +74,7 @@ func syncProject(c *call) error {
 	if !c.Bool("dry-run") {
 		request := mcpprep.SyncRequest{
 			AcceptTools: c.Bool("accept-tools"), AcceptRights: c.Bool("accept-rights"),
-			NoProbe: c.Bool("no-probe"), StepTimeout: c.Duration("step-timeout"),
+			From: c.String("from"), NoProbe: c.Bool("no-probe"), StepTimeout: c.Duration("step-timeout"),
 		}
 		return c.submitAsking(func(options mcpprep.JobOptions) (mcpprep.Job, error) {
 			return c.manager.Sync(c.ctx(), request, options)
