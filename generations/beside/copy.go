@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/mcpprep/mcpprep/internal/base/crashpoint"
+	"github.com/mcpprep/mcpprep/internal/base/disk"
 	"github.com/mcpprep/mcpprep/internal/base/fault"
 )
 
@@ -89,7 +90,7 @@ func copyFile(from, to string) error {
 
 func removeAll(path string) error {
 	if _, err := os.Lstat(path); err != nil {
-		return ignoreMissing(err)
+		return disk.IgnoreMissing(err)
 	}
 	return crashpoint.Around("remove", func() error { return os.RemoveAll(path) })
 }

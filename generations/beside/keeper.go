@@ -11,7 +11,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -182,11 +181,4 @@ func Holds(store *generations.Store, id string) bool {
 func TooLarge(store *generations.Store, id string) bool {
 	t, err := look(store, id)
 	return err == nil && t.measure() != nil
-}
-
-func ignoreMissing(err error) error {
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	return err
 }

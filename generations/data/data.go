@@ -126,12 +126,6 @@ func (h *Held) Close() {
 	_ = h.lock.Close()
 }
 
-// SetAside moves the data out of the server's way, and returns where to. The caller has vacated it.
-func (h *Held) SetAside() (string, error) {
-	aside := h.freeAside()
-	return aside, move(h.Dir(), aside)
-}
-
 // freeAside is as deep as ${data}, so that relative links still lead where they did.
 func (p Place) freeAside() string {
 	first := filepath.Join(p.root, asideDir, p.name+"."+time.Now().UTC().Format("20060102-150405"))

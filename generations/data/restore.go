@@ -37,11 +37,7 @@ func (h *Held) Intend(restore Restore, snapshot Snapshot) (aside string, err err
 	}
 	aside = h.freeAside()
 	restore.Snapshot, restore.Aside = filepath.Base(snapshot.Dir), filepath.Base(aside)
-	note, err := json.Marshal(restore)
-	if err != nil {
-		return "", err
-	}
-	return aside, atomicfile.Write(h.inSnapshots(pendingFile), note, 0o600)
+	return aside, atomicfile.WriteJSON(h.inSnapshots(pendingFile), restore)
 }
 
 func device(path string) any {

@@ -2,8 +2,9 @@ package confine
 
 import (
 	"fmt"
-	"path/filepath"
 	"strings"
+
+	"github.com/mcpprep/mcpprep/internal/base/disk"
 )
 
 // This is macOS's side of a policy. It is built everywhere so that tests can read it, and has never been run on a Mac.
@@ -38,9 +39,7 @@ func (p Policy) SeatbeltArgs() (args []string) {
 	var profile strings.Builder
 	rule := func(operations, prefix string, paths []string) {
 		for i, path := range paths {
-			if target, err := filepath.EvalSymlinks(path); err == nil {
-				path = target // Seatbelt sees /tmp as /private/tmp.
-			}
+			path = disk.Real(path) // Seatbelt sees /tmp as /private/tmp.
 			args = append(args, "-D", fmt.Sprintf("%s%d=%s", prefix, i, path))
 			fmt.Fprintf(&profile, "(%s (subpath (param \"%s%d\")))\n", operations, prefix, i)
 		}

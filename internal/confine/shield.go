@@ -3,6 +3,8 @@ package confine
 import (
 	"maps"
 	"slices"
+
+	"github.com/mcpprep/mcpprep/internal/base/disk"
 )
 
 // Shield returns the policy that keeps a child from changing some directories, given a copy of each.
@@ -17,7 +19,7 @@ func Shield(copies map[string]string) Policy {
 func allWithoutLinks(paths []string) []string {
 	paths = slices.Clone(paths)
 	for i, path := range paths {
-		paths[i] = withoutLinks(path)
+		paths[i] = disk.Real(path)
 	}
 	return paths
 }

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/mcpprep/mcpprep/internal/base/disk"
 )
 
 // resolver is often a link into /run.
@@ -23,19 +25,12 @@ func System(private ...string) Policy {
 	private = allWithoutLinks(private)
 	for _, path := range systemPaths {
 		// A rule for a link is one for its target, and /opt is a link on some systems.
-		if target := withoutLinks(path); holdsAny(target, private) {
+		if target := disk.Real(path); holdsAny(target, private) {
 			path = target
 		}
 		policy.Read = append(policy.Read, around(path, private)...)
 	}
 	return policy
-}
-
-func withoutLinks(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	return path
 }
 
 func holdsAny(dir string, paths []string) bool {

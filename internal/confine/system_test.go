@@ -6,10 +6,12 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
+
+	"github.com/mcpprep/mcpprep/internal/base/disk"
 )
 
 func TestSystemLeavesOutAHomeBehindALink(t *testing.T) {
-	root := withoutLinks(t.TempDir())
+	root := disk.Real(t.TempDir())
 	at := func(path string) string { return filepath.Join(root, path) }
 	if err := errors.Join(os.MkdirAll(at("var/opt/user"), 0o700), os.Mkdir(at("var/opt/tool"), 0o700), os.Symlink("var/opt", at("opt"))); err != nil {
 		t.Fatal(err)

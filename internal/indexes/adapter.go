@@ -26,22 +26,12 @@ type adapter interface {
 	settings() []string
 }
 
-func adapterFor(kind server.Kind) adapter {
-	switch kind {
-	case server.Sonar:
-		return sonar{}
-	case server.Lore:
-		return lore{}
-	case server.Indexed:
-		return indexed{}
-	default:
-		return nil
-	}
-}
+// adapters has nothing for a kind without an index.
+var adapters = map[server.Kind]adapter{server.Sonar: sonar{}, server.Lore: lore{}, server.Indexed: indexed{}}
 
 // ServeArgs returns what follows a definition's command and args to serve the index in dir.
 func ServeArgs(definition server.Definition, settings Settings, dir, home string) []string {
-	if a := adapterFor(definition.Kind); a != nil {
+	if a := adapters[definition.Kind]; a != nil {
 		return a.serveArgs(settings, dir, home)
 	}
 	return nil
@@ -49,7 +39,7 @@ func ServeArgs(definition server.Definition, settings Settings, dir, home string
 
 // Health returns the call that a probe makes to a server of any kind, or nil if there is none.
 func Health(definition server.Definition) *server.Health {
-	if a := adapterFor(definition.Kind); a != nil {
+	if a := adapters[definition.Kind]; a != nil {
 		return a.health(definition)
 	}
 	return definition.Health
@@ -94,7 +84,7 @@ type Job struct {
 
 // Build fills job.Dir with the project's index. It only reads job.Previous.
 func Build(ctx context.Context, job Job) error {
-	a := adapterFor(job.Definition.Kind)
+	a := adapters[job.Definition.Kind]
 	if a == nil {
 		return fault.New(fault.Invalid, "no-index", "a server of kind %s has no index", cmp.Or(job.Definition.Kind, server.Stdio))
 	}

@@ -31,7 +31,7 @@ type Settings struct {
 // For returns the settings that a kind of server reads, and a warning for each other one that was given.
 // That is no error, since one request may name servers of several kinds.
 func (s Settings) For(kind server.Kind) (read Settings, warnings []string) {
-	a := adapterFor(kind)
+	a := adapters[kind]
 	reads := func(name string, given bool) bool {
 		known := a != nil && slices.Contains(a.settings(), name)
 		if given && !known {

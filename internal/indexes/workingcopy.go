@@ -90,9 +90,7 @@ func (w *WorkingCopy) Close() error {
 // servers out of it meanwhile, so that visit may measure or remove it.
 func (c Copies) EachIdle(visit func(dir string) error) error {
 	entries, err := os.ReadDir(string(c))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
+	err = disk.IgnoreMissing(err)
 	for _, entry := range entries {
 		if strings.HasSuffix(entry.Name(), ".lock") {
 			continue

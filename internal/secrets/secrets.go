@@ -16,7 +16,6 @@ import (
 
 	"github.com/mcpprep/mcpprep/internal/base/atomicfile"
 	"github.com/mcpprep/mcpprep/internal/base/fault"
-	"github.com/mcpprep/mcpprep/internal/base/filelock"
 	"github.com/mcpprep/mcpprep/internal/home"
 )
 
@@ -115,10 +114,7 @@ func (s Store) All() (records []Record, err error) {
 // Edit changes a record, in turn with other processes. One that is left empty is deleted.
 func (s Store) Edit(ctx context.Context, scope, name string, edit func(*Record)) error {
 	path := s.Home.Secrets(scope, name)
-	if err := atomicfile.MkdirAll(filepath.Dir(path)); err != nil {
-		return err
-	}
-	lock, err := filelock.Wait(ctx, filepath.Join(filepath.Dir(path), "lock"), filelock.Exclusive)
+	lock, err := atomicfile.Lock(ctx, filepath.Join(filepath.Dir(path), "lock"))
 	if err != nil {
 		return err
 	}
@@ -130,9 +126,5 @@ func (s Store) Edit(ctx context.Context, scope, name string, edit func(*Record))
 	if edit(&record); len(record.Secrets) == 0 && record.Path == "" && record.Allowed == "" {
 		return os.RemoveAll(path)
 	}
-	data, err := json.Marshal(record)
-	if err != nil {
-		return err
-	}
-	return atomicfile.Write(path, data, 0o600)
+	return atomicfile.WriteJSON(path, record)
 }

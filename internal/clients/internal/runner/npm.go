@@ -13,6 +13,7 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 
+	"github.com/mcpprep/mcpprep/internal/base/disk"
 	"github.com/mcpprep/mcpprep/internal/base/process"
 	"github.com/mcpprep/mcpprep/internal/server"
 )
@@ -112,7 +113,7 @@ func (at Surroundings) npmProject() string {
 		switch {
 		case nearest != "" && len(readPackage(dir).Workspaces) > 0:
 			return dir
-		case nearest == "" && (exists(dir, "package.json") || exists(dir, "node_modules")):
+		case nearest == "" && (disk.Exists(dir, "package.json") || disk.Exists(dir, "node_modules")):
 			nearest = dir
 		}
 	}
@@ -179,7 +180,7 @@ func (l line) checkOtherManager() error {
 // node returns the Node that the entry chooses: by its PATH, or by where its runner lies.
 func (l line) node() (string, error) {
 	node, err := l.onPath("node")
-	if beside := filepath.Join(filepath.Dir(l.command), "node"); node == "" && filepath.IsAbs(beside) && exists(beside) {
+	if beside := filepath.Join(filepath.Dir(l.command), "node"); node == "" && filepath.IsAbs(beside) && disk.Exists(beside) {
 		node = beside
 	}
 	return node, err
@@ -195,7 +196,7 @@ func (l line) checkNotInstalled(spec, word string) error {
 	for _, dir := range l.upward("") {
 		installed, notThere := semver.NewVersion(readPackage(filepath.Join(dir, "node_modules", name)).Version)
 		isMet := notRange == nil && notThere == nil && wanted.Check(installed)
-		if isMet || spec == name && (exists(dir, "node_modules", name) || readPackage(dir).Name == name) || spec == word && exists(dir, "node_modules", ".bin", word) {
+		if isMet || spec == name && (disk.Exists(dir, "node_modules", name) || readPackage(dir).Name == name) || spec == word && disk.Exists(dir, "node_modules", ".bin", word) {
 			return errors.New("it starts the project's own copy of " + name)
 		}
 	}

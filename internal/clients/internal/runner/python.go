@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mcpprep/mcpprep/internal/base/disk"
 	"github.com/mcpprep/mcpprep/internal/base/process"
 )
 
@@ -53,7 +54,7 @@ func parseUV(l line) (Start, error) {
 	}
 	_, isIsolated := told.last("isolated")
 	tools := cmp.Or(os.Getenv("UV_TOOL_DIR"), inUVData("tools"))
-	if name := start.Recipe.Package; name != "" && !isIsolated && !strings.HasSuffix(rest[0], "@latest") && exists(tools, name) {
+	if name := start.Recipe.Package; name != "" && !isIsolated && !strings.HasSuffix(rest[0], "@latest") && disk.Exists(tools, name) {
 		return Start{}, errors.New("it starts the copy of " + name + " that uv tool install made")
 	}
 	if _, err := process.LookPath("uv", os.Environ(), ""); err != nil { // pip would install it

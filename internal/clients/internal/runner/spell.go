@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/mcpprep/mcpprep/internal/base/disk"
 )
 
 // Spell returns the command line that starts a recipe without mcpprep, less the
@@ -26,7 +28,7 @@ func Spell(start Start) ([]string, error) {
 
 func spellNpx(start Start) []string {
 	recipe, words := *start.Recipe, []string{"npx", "-y"}
-	if beside := filepath.Join(filepath.Dir(start.Runtime), "npx"); filepath.IsAbs(beside) && exists(beside) {
+	if beside := filepath.Join(filepath.Dir(start.Runtime), "npx"); filepath.IsAbs(beside) && disk.Exists(beside) {
 		words[0] = beside
 	}
 	words = withFlag(words, "--registry", start.Registry.URL)

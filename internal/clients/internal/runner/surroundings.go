@@ -100,11 +100,6 @@ func read(file string) string {
 	return string(text.WithoutMark(content))
 }
 
-func exists(parts ...string) bool {
-	_, err := os.Stat(filepath.Join(parts...))
-	return err == nil
-}
-
 func inHome(path string) string { return filepath.Join(os.Getenv("HOME"), path) }
 
 func inConfig(path string) string {
