@@ -38,13 +38,15 @@ type fleetBench struct {
 func (f *fleetBench) Fatalf(format string, args ...any) { log.Panicf(format, args...) }
 func (f *fleetBench) Cleanup(cleanup func())            { f.cleanups = append(f.cleanups, cleanup) }
 
+func (f *fleetBench) cleanUp() {
+	for _, cleanup := range f.cleanups {
+		cleanup()
+	}
+}
+
 func fleetSuite(b *bench) {
 	f := &fleetBench{bench: b, ctx: context.Background()}
-	defer func() {
-		for _, cleanup := range f.cleanups {
-			cleanup()
-		}
-	}()
+	defer f.cleanUp()
 	server := redisserver.StartIn(f, b.dir)
 	f.url, f.redis = server.URL(), redis.NewClient(&redis.Options{Addr: server.Address})
 	defer f.redis.Close()
