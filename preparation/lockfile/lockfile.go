@@ -17,6 +17,7 @@ import (
 
 	"github.com/mcpprep/mcpprep/internal/base/digest"
 	"github.com/mcpprep/mcpprep/internal/base/fault"
+	"github.com/mcpprep/mcpprep/internal/base/rawjson"
 	"github.com/mcpprep/mcpprep/internal/base/strictjson"
 	"github.com/mcpprep/mcpprep/internal/base/text"
 	"github.com/mcpprep/mcpprep/internal/indexes"
@@ -158,14 +159,7 @@ func (f File) has(name string) bool {
 }
 
 // Bytes returns the file as it is written: the same for the same servers, and one fact a line.
-func (f File) Bytes() ([]byte, error) {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	err := encoder.Encode(f)
-	return out.Bytes(), err
-}
+func (f File) Bytes() ([]byte, error) { return rawjson.Indented(f) }
 
 // SetDependencies embeds an installer's lock.
 func (s *Server) SetDependencies(lock []byte) (err error) {
