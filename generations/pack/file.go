@@ -30,7 +30,8 @@ type File struct {
 	// LockFile holds the definitions. Nothing has checked them yet.
 	LockFile []byte
 
-	file *os.File
+	file   io.ReaderAt
+	closer io.Closer
 }
 
 // Is reports whether a file is a pack, by its name or its end.
@@ -64,7 +65,7 @@ func Open(ctx context.Context, path, expected string) (*File, error) {
 }
 
 // Close lets go of the file.
-func (f *File) Close() { _ = f.file.Close() }
+func (f *File) Close() { _ = f.closer.Close() }
 
 func openRegular(path string) (*File, int64, error) {
 	info, err := os.Stat(path)
@@ -77,7 +78,7 @@ func openRegular(path string) (*File, int64, error) {
 		return nil, 0, notPack(path)
 	}
 	file, err := os.Open(path)
-	return &File{Path: path, file: file}, info.Size(), err
+	return &File{Path: path, file: file, closer: file}, info.Size(), err
 }
 
 // read looks at the index first, so that a pack that is too new or too large is refused at once.

@@ -76,20 +76,24 @@ func packOf(t testing.TB, native bool, files map[string]string) []byte {
 	return data
 }
 
-func open(t testing.TB, data []byte) (*File, error) {
-	path := filepath.Join(t.TempDir(), "test"+Extension)
-	must(t, os.WriteFile(path, data, 0o644))
-	file, err := Open(context.Background(), path, "")
-	if err == nil {
-		t.Cleanup(file.Close)
-	}
-	return file, err
+func open(data []byte) (*File, error) {
+	file := &File{Path: "the pack", file: bytes.NewReader(data)}
+	return file, file.read(context.Background(), int64(len(data)))
+}
+
+// sharedEncoder keeps fuzzing quick, since a new one allocates megabytes.
+var sharedEncoder = NewWriter(nil, nil).encoder
+
+func forger(out io.Writer) *Writer {
+	w := NewWriter(out, nil)
+	w.encoder = sharedEncoder
+	return w
 }
 
 // forge writes a pack whose checksum is right, around any tar stream.
 func forge(t testing.TB, stream []byte, edit func(*Tree)) []byte {
 	var out bytes.Buffer
-	w := NewWriter(&out, nil)
+	w := forger(&out)
 	_, err := w.written.Write(w.encoder.EncodeAll(stream, nil))
 	must(t, err)
 	tree := Tree{Name: "notes", Digest: digest.Bytes(nil), Files: Part{Length: w.written.n, Size: int64(len(stream))}}
@@ -137,7 +141,7 @@ var sample = map[string]string{
 
 func TestATreeArrivesWholeAndPacksTheSameAgain(t *testing.T) {
 	data := packOf(t, false, sample)
-	file, err := open(t, data)
+	file, err := open(data)
 	must(t, err)
 	tree, err := file.Find(notes)
 	must(t, err)
@@ -178,12 +182,12 @@ func TestWhatCantTravelIsNamed(t *testing.T) {
 
 func TestATreeSaysWhereItFits(t *testing.T) {
 	for content, want := range map[string]string{`{}`: "", `{"cpu": ["x64"]}`: system(), "\x7fELF": system()} {
-		file, err := open(t, packOf(t, false, map[string]string{"package.json": content}))
+		file, err := open(packOf(t, false, map[string]string{"package.json": content}))
 		if must(t, err); file.Trees[0].Needs != (Needs{System: want, Runtime: "node"}) {
 			t.Errorf("with %q it needs %+v", content, file.Trees[0].Needs)
 		}
 	}
-	file, err := open(t, packOf(t, true, sample))
+	file, err := open(packOf(t, true, sample))
 	must(t, err)
 	must(t, file.Trees[0].Suits(server.Runtime{ABI: "node-115"}))
 	wantReason(t, file.Trees[0].Suits(server.Runtime{Name: "node", Version: "22.0.0", ABI: "node-127"}), Unfit, "node 20.1.0")
@@ -200,9 +204,8 @@ func TestEveryCutAndChangedByteIsRefused(t *testing.T) {
 		altered := bytes.Clone(data)
 		altered[at] ^= 0x10
 		for _, bad := range [][]byte{data[:at], altered} {
-			must(t, os.WriteFile(path, bad, 0o644))
-			_, err := Open(t.Context(), path, "")
-			wantReason(t, err, Damaged, path)
+			_, err := open(bad)
+			wantReason(t, err, Damaged, "the pack")
 		}
 	}
 	must(t, os.WriteFile(path, data, 0o644))
@@ -213,7 +216,7 @@ func TestEveryCutAndChangedByteIsRefused(t *testing.T) {
 // withIndex writes a pack around any index.
 func withIndex(t testing.TB, listing []byte) []byte {
 	var out bytes.Buffer
-	w := NewWriter(&out, nil)
+	w := forger(&out)
 	_, _, err := w.finish(listing, nil)
 	must(t, err)
 	return out.Bytes()
@@ -226,7 +229,7 @@ func TestAnIndexIsJudgedFirst(t *testing.T) {
 		`{"schema": "mcpprep/pack-1", "trees": [{"files": {"entries": 1000000000}}]}`:  "too-large",
 		`{"schema": "mcpprep/pack-1", "trees": [{"name": "../x", "digest": "wrong"}]}`: Damaged,
 	} {
-		_, err := open(t, withIndex(t, []byte(listing)))
+		_, err := open(withIndex(t, []byte(listing)))
 		wantReason(t, err, reason, "")
 	}
 }
@@ -237,7 +240,7 @@ func TestNothingLeavesItsTree(t *testing.T) {
 		{in + "../../x"}, {"/x"}, {"other/files/x"}, {in + "a/../x"}, {in + "x->/etc"}, {in + "x->.."}, {in + "x=>/etc/hosts"},
 		{in + "d/up->..", in + "x->d/up/.."}, {in + "x->d", in + "x/through"}, {in + "x", in + "x"}, {in + "x", in + "x/below"},
 	} {
-		file, err := open(t, forge(t, entries(t, names...), func(*Tree) {}))
+		file, err := open(forge(t, entries(t, names...), func(*Tree) {}))
 		must(t, err)
 		_, staged := stage(t)
 		wantReason(t, file.Unpack(t.Context(), file.Trees[0], staged), Unsafe, "x")
@@ -251,7 +254,7 @@ func TestATreeIsHeldToItsIndex(t *testing.T) {
 		func(tree *Tree) { tree.Files.Entries-- },
 		func(tree *Tree) { tree.Files.Entries++ },
 	} {
-		file, err := open(t, forge(t, entries(t, "notes/files/a", "notes/files/b"), edit))
+		file, err := open(forge(t, entries(t, "notes/files/a", "notes/files/b"), edit))
 		must(t, err)
 		_, staged := stage(t)
 		wantReason(t, file.Unpack(t.Context(), file.Trees[0], staged), Damaged, "")
@@ -259,7 +262,7 @@ func TestATreeIsHeldToItsIndex(t *testing.T) {
 }
 
 func TestUnpackingIsCancelled(t *testing.T) {
-	file, err := open(t, packOf(t, false, sample))
+	file, err := open(packOf(t, false, sample))
 	must(t, err)
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
@@ -284,9 +287,10 @@ func FuzzRead(f *testing.F) {
 	f.Add([]byte(`{}`), entries(f, "notes/files/"+strings.Repeat("long/", 60)+"x", "notes/files/../x"))
 	f.Fuzz(func(t *testing.T, listing, stream []byte) {
 		for _, data := range [][]byte{withIndex(t, listing), forge(t, stream, func(*Tree) {})} {
-			file, err := open(t, data)
+			file, err := open(data)
 			for i := 0; err == nil && i < len(file.Trees); i++ {
-				_, staged := stage(t)
+				staged := &generations.Lease{Dir: filepath.Join(t.TempDir(), "files")}
+				must(t, os.Mkdir(staged.Dir, 0o755))
 				err = file.Unpack(t.Context(), file.Trees[i], staged)
 				checkContained(t, staged.Dir)
 			}
@@ -298,7 +302,7 @@ func FuzzRead(f *testing.F) {
 }
 
 func checkContained(t *testing.T, dir string) {
-	if beside, _ := os.ReadDir(filepath.Dir(dir)); len(beside) != 3 { // with its lease and its marker
+	if beside, _ := os.ReadDir(filepath.Dir(dir)); len(beside) != 1 {
 		t.Errorf("beside the tree lie %v", beside)
 	}
 	root, err := filepath.EvalSymlinks(dir)
