@@ -101,7 +101,9 @@ func IsPath(value string) bool {
 
 func isNamedSecret(name, value string) bool {
 	weight := weigh(name)
-	if weight == plainName || IsPath(value) || harmless().MatchString(value) || reference().MatchString(value) {
+	// After another name, such as --input-token, a small number is a count.
+	isPIN := strings.HasSuffix(strings.ToLower(name), "password") && len(value) >= minLength && strings.Trim(value, "0123456789") == ""
+	if weight == plainName || IsPath(value) || !isPIN && harmless().MatchString(value) || reference().MatchString(value) {
 		return false
 	}
 	return weight == secretName || len(value) >= 16 && looksRandom(value)
@@ -130,7 +132,7 @@ func weigh(name string) weight {
 	case endsIn("PUBLICKEY", "PUBKEY"):
 		return plainName
 	case endsIn("PASSWORD", "PASSWD", "PASSPHRASE", "SECRET", "TOKEN", "AUTHORIZATION", "APIKEY", "ACCESSKEY", "SECRETKEY", "PRIVATEKEY"),
-		last == "PAT", last == "PASS", last == "PWD":
+		last == "PAT", last == "PASS", last == "PWD", last == "PW":
 		return secretName
 	case slices.Contains(words, last), last == "AUTH", last == "BEARER":
 		return doubtfulName

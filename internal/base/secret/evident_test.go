@@ -17,6 +17,8 @@ func TestOnlyEvidentSecretsAreFoundOnACommandLine(t *testing.T) {
 		"-p|hunter2", "-phunter2", "-p=hunter2", "-P|P@ssword", "-w|s3cret!", "-a|Admin@123", "-t|a1b2c3", "-k|aBcDeFgH", "-s|Summer-2024", "-p|123456",
 		"-u|root|-p|secret", "-psecret|-uroot", "--username=me|-w|123456", "-U|me@example.com|-P|my.pass", "-u|$_|-p|secret",
 		"-u|me:secret", "-ume:secret", "--user=me:secret", "-u|$_:secret", "-c|mysql -u root -p'secret' db", "-c|curl -u me:secret x",
+		"-u|john.doe|-p|Summer", "-U|sa|-Pwinter", "--uid|sa|-p|winter", "-pw|winter", "--db-pw|winter", "--password|12345",
+		"-p|password", "-p|changeme", "-a|my-secret-pw", "-p|pass1", "-p|abc123", "-p|summer-2024", "-p|s3cret", "-u|admin:admin", "-u|admin:1234",
 	}
 	ordinary := []string{
 		"-p|8080", "-k|5", "--max-tokens|100", "--key-file|/x", "--key|/etc/tls/key", "--private-key|id.pem", "--token-env|GH", "--api-key|OPENAI_API_KEY",
@@ -28,6 +30,9 @@ func TestOnlyEvidentSecretsAreFoundOnACommandLine(t *testing.T) {
 		"-p|127.0.0.1:8080:80/tcp", "-t|example.com/acme/db2:1.2", "-t|node:20-alpine", "-p|@acme/tool@1.2.0", "-a|https://example.com", "-w|notes2.md", "-p|$_", "-p$_",
 		"-u|me|-p|5432", "-u|me|-t|stdio", "-u|me|-w|/app", "-u|me|-port|80|-watch", "-u|server.py|-p|default", "-u|1000:1000|-w|app", "-u|me:$_",
 		"-u|jdbc:postgresql://db/app", "-u|db.example.com:5432", "-port=8080", "-transport=stdio", "-p|--verbose", "-c|mkdir -p dist && cp -a src \"$OUT\"",
+		"-t|s3,ec2,iam", "-p|k8s-prod", "-p|dev01", "-a|arm64", "-a|x86_64", "-t|http2", "-s|neo4j", "-p|n8n-mcp", "-t|gpt-4o-mini", "-s|OpenAI", "-skipTLS",
+		"-p|my-project-123456", "-a|redis:6379", "-t|list_*,get_*", "-p|.cache", "-s|#general", "-s|db.sqlite3", "-w|1280x720", "-t|1h30m", "-p|>=3.11",
+		"-W|ignore::DeprecationWarning", "--user|node:node", "-u|example.com|-p|default", "-p|secret.json", "-s|secret-manager", "--input-token|4096",
 	}
 	for _, line := range slices.Concat(secrets, ordinary) {
 		words := strings.Split(line, "|")

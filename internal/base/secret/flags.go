@@ -26,15 +26,25 @@ var (
 	nameForm = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^[\w*./@-]*\.[a-z]{1,5}(?::\d+)?$|^@?[a-z\d._*-]+(?:/[a-z\d._*-]*)+(?:[:@][\w.:^~-]+)?$|^[a-z-]+@(?:latest|[~^]?\d+\.[\d.]+)$`)
 	})
+	// A script, a host or a path, where a user's name may have a dot too.
+	notUserForm = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`/|\..*[.:]|\.(?:py|com|net|org|io|dev|local)$`)
+	})
 	// A port with its address, a version, a duration or a size.
 	amountForm = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(?:localhost:|\[[\da-f:]+\]:|:|v|python)?\d{1,5}(?:[.:,-]\d{1,5})*(?:/tcp|/udp|ms|[smhd]|[kKmMgG]i?[bB]?)?$`)
+		return regexp.MustCompile(`^(?:localhost:|\[[\da-f:]+\]:|:|v|python|pypy|[<>=~]=?)?\d{1,5}(?:[.:,x-]\d{1,5})*(?:/tcp|/udp|ms|h\d+m|[smhd]|[kKmMgG]i?[bB]?)?$`)
 	})
-	// Words and small numbers, as in read-only, us-east-1 or listFiles,readFile.
+	// Words, abbreviations and small numbers, as in read-only, us-east-1, s3,ec2, OpenAI, .cache or list_*,readFile.
 	wordsForm = sync.OnceValue(func() *regexp.Regexp {
-		const word = `(?:\pL\p{Ll}*|\pL\p{Ll}+(?:\p{Lu}\p{Ll}{2,})+|\p{Lu}+|v?\d\d?)`
-		return regexp.MustCompile(`^` + word + `(?:[-_.,:=/]` + word + `)*$`)
+		const word = `(?:\pL\p{Ll}*|\pL\p{Ll}+(?:\p{Lu}\p{Ll}{2,})+|\pL\p{Ll}+\p{Lu}{2,3}|\p{Lu}+|v?\d\d?[a-z]?|[a-z]{1,3}\d\d?[a-z]?|(?:http|oauth|auth|sqlite)\d|\*)`
+		return regexp.MustCompile(`^[.#]?` + word + `(?:(?:[-_.,:=/]|::)` + word + `)*$`)
 	})
+	// A host without a domain and its port, or an id of several words and a number, as in my-project-123456.
+	numberedForm = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^[a-z][a-z\d-]*:\d{2,5}$|^[a-z]+-[a-z]+(?:-[a-z]+|-\d)*-\d+$`)
+	})
+	// Words that say what they are.
+	passwordForm = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)passw|secret\b|changeme`) })
 )
 
 // A flagValue is what may be a flag's value, and the place of the word that holds it.
@@ -89,13 +99,13 @@ func (f flagValue) isAmong(letters string) bool {
 
 func (f flagValue) takesUser() bool {
 	name := strings.ToLower(f.flag)
-	return f.isAmong("uU") || strings.HasSuffix(name, "user") || strings.HasSuffix(name, "username") || name == "--login"
+	return f.isAmong("uU") || strings.HasSuffix(name, "user") || strings.HasSuffix(name, "username") || name == "--login" || name == "--uid"
 }
 
 // isUser tells a user's name from what follows Python's -u, and from a URL or a uid.
 func (f flagValue) isUser() bool {
 	isName := strings.Contains(f.value, "@") || strings.HasPrefix(f.value, "$")
-	return f.takesUser() && (isName || !isPlaceOrAmount(f.value) && !nameForm().MatchString(f.value))
+	return f.takesUser() && (isName || !isPlaceOrAmount(f.value) && !notUserForm().MatchString(f.value))
 }
 
 func (f flagValue) secret(hasUser bool) string {
@@ -106,23 +116,28 @@ func (f flagValue) secret(hasUser bool) string {
 		return ""
 	}
 	// In -watch, a plain word is the rest of the flag's name.
-	if hasUser && (f.isAmong("p") || f.isAmong(passwordLetters) && !f.isAttached) {
+	if hasUser && (f.isAmong("pP") || f.isAmong(passwordLetters) && !f.isAttached) {
 		return f.value
 	}
 	isCount := !f.isAmong("pPa") && len(f.value) < 10 && strings.Trim(f.value, "0123456789") == ""
-	if isCount || len(f.value) < minLength || strings.Contains(f.value, " ") || wordsForm().MatchString(f.value) || nameForm().MatchString(f.value) {
+	if isCount || len(f.value) < minLength || strings.Contains(f.value, " ") || nameForm().MatchString(f.value) {
+		return ""
+	}
+	isWords := wordsForm().MatchString(f.value) || numberedForm().MatchString(f.value)
+	if isWords && (!f.isAmong(passwordLetters) || !passwordForm().MatchString(f.value)) {
 		return ""
 	}
 	return f.value
 }
 
-// passwordIn reads USER:PASSWORD, which is neither HOST:PORT nor UID:GID.
+// passwordIn reads USER:PASSWORD, which is neither HOST:PORT nor a container's USER:GROUP.
 func passwordIn(login string) string {
 	user, password, _ := strings.Cut(login, ":")
 	if strings.HasPrefix(user, "$") {
 		login = password
 	}
-	if strings.Contains(login, "://") || isPlaceOrAmount(login) || !strings.Contains(user, "@") && nameForm().MatchString(login) {
+	isGroup := slices.Contains([]string{"node", "www-data", "nobody", "nogroup", "nonroot"}, password)
+	if isGroup || strings.Contains(login, "://") || isPlaceOrAmount(login) || !strings.Contains(user, "@") && nameForm().MatchString(login) {
 		return ""
 	}
 	return password
