@@ -1,11 +1,14 @@
 package clients
 
 import (
+	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"al.essio.dev/pkg/shellescape"
 
+	"github.com/mcpprep/mcpprep/internal/base/disk"
 	"github.com/mcpprep/mcpprep/internal/base/fault"
 )
 
@@ -19,9 +22,24 @@ func (ed Editor) Disconnect(ctx context.Context, files []File, names []string) (
 			return []Change{c.change(e, l.server(), Removed)}, c.doc.Delete(e.whole)
 		}
 		change := c.change(e, l.server(), Restored)
-		change.Reason = graphNote(e, found)
+		notes := []string{graphNote(e, found)}
+		if ed.Stored != nil { // The entry's own value may be one that a stored one replaced.
+			notes = append(notes, storedNote(ed.Stored(disk.Real(cmp.Or(l.project, e.scope, c.Project)), l.server())))
+		}
+		change.Reason = joinNotes(notes)
 		return []Change{change}, c.restore(e, l, found)
 	})
+}
+
+func storedNote(variables []string) string {
+	if len(variables) == 0 {
+		return ""
+	}
+	return "it no longer gets the stored " + strings.Join(variables, ", ")
+}
+
+func joinNotes(notes []string) string {
+	return strings.Join(slices.DeleteFunc(notes, func(note string) bool { return note == "" }), "; ")
 }
 
 func (c *config) restore(e entry, l launcher, found original) error {

@@ -27,6 +27,8 @@ type Editor struct {
 	DryRun bool
 	// Spared are files whose entries Disconnect and Eject only list.
 	Spared []File
+	// Stored names the secrets that are kept for a server, as a project sees it. It may be nil.
+	Stored func(project, name string) []string
 }
 
 // An edit changes a config and its record in memory. It may be called again, on

@@ -188,9 +188,7 @@ func (c *config) ejected(e entry, server Server) Change {
 	if len(d.EnvFrom) > 0 {
 		notes = append(notes, "no command supplies "+strings.Join(slices.Sorted(maps.Keys(d.EnvFrom)), ", ")+" any more")
 	}
-	if len(server.Kept) > 0 {
-		notes = append(notes, "it no longer gets the stored "+strings.Join(server.Kept, ", "))
-	}
+	notes = append(notes, storedNote(server.Kept))
 	if at := d.EnvClient; at != nil && (at.File != c.Path && !at.IsPortable() || at.Name != e.name) {
 		notes = append(notes, fmt.Sprintf("check that it has the secrets and arguments of the entry %q in %s", at.Name, at.File))
 	}
@@ -201,6 +199,6 @@ func (c *config) ejected(e entry, server Server) Change {
 		notes = append(notes, "its data stays in "+server.Data)
 	}
 	change := c.change(e, server.Name, Ejected)
-	change.Reason = strings.Join(notes, "; ")
+	change.Reason = joinNotes(notes)
 	return change
 }

@@ -128,6 +128,10 @@ func (s Service) Disconnect(ctx context.Context, request DisconnectRequest) (cli
 		}
 	}
 	if !request.Eject {
+		editor.Stored = func(project, name string) []string {
+			entry, _ := s.Catalog.Lookup(ctx, project, name) // one that is gone gets none
+			return s.describe(ctx, []server.Entry{entry})[0].Kept
+		}
 		return editor.Disconnect(ctx, files, request.Names)
 	}
 	report, err := editor.Eject(ctx, files, request.Names, func(project string, selection server.Selection) ([]clients.Server, error) {
