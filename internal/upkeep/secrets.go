@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -86,6 +87,12 @@ func AllowSecrets(ctx context.Context, s launch.Launcher, name, changeID string,
 	}
 	if err != nil {
 		return err
+	}
+	// A name that has neither a secret nor a past had nothing withheld.
+	if record, err := s.Secrets().Read(owner.Scope, name); err == nil && owner.Revision == "" && len(record.Secrets) == 0 {
+		if _, err := s.Catalog.HistoryFrom(ctx, owner.Scope, name); err != nil {
+			return err
+		}
 	}
 	return s.Secrets().Edit(ctx, owner.Scope, owner.Name, func(record *secrets.Record) { record.Allowed = changeID })
 }
@@ -183,11 +190,19 @@ func RemoveSecret(ctx context.Context, s launch.Launcher, name, variable string,
 		return Secret{}, err
 	}
 	owner, err := secretsOwner(ctx, s, name, where)
+	if fault.HasReason(err, "invalid-project") && where.Dir != "" { // A secret outlives its project's directory.
+		owner.Name, owner.Scope = name, where.Dir
+		if !filepath.IsAbs(where.Dir) {
+			owner.Scope = filepath.Join(where.Cwd, where.Dir)
+		}
+		owner.Scope, _ = filepath.Abs(owner.Scope)
+		err = server.ValidateName(name)
+	}
 	if err != nil {
 		return Secret{}, err
 	}
 	scopes := []string{owner.Scope}
-	if project, _ := s.FindProject(where); owner.Revision == "" {
+	if project, err := s.FindProject(where); err == nil && owner.Revision == "" {
 		scopes = []string{project, ""} // its server is gone
 	}
 	for _, scope := range scopes {
