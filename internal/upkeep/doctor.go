@@ -97,7 +97,7 @@ func diagnose(ctx context.Context, s launch.Launcher, project string) ([]Problem
 	return append(problems, outdated...), err
 }
 
-// findUnsynced compares a project with its lock file. A user's own server of a locked name will do, as it did for whoever locked it.
+// findUnsynced compares a project with its lock file. A user's own server will do if it is what was locked.
 func findUnsynced(ctx context.Context, s launch.Launcher, project string) []Problem {
 	file, err := lockfile.Read(project)
 	if project == "" || fault.HasReason(err, "no-lock-file") {
@@ -115,7 +115,12 @@ func findUnsynced(ctx context.Context, s launch.Launcher, project string) []Prob
 			problems = append(problems, Problem{name, "not-synced", "it is in " + lockfile.Name + ", but not in this home", hint})
 		case err == nil && entry.Scope == project && entry.Definition.Release() != locked:
 			problems = append(problems, Problem{name, "not-synced", lockfile.Name + " has another release of it", hint})
+		case err == nil && file.Servers[name].MovedOn(ctx, s, entry, project):
+			problems = append(problems, Problem{name, "not-synced", lockfile.Name + " has changed it", hint})
 		}
+	}
+	for _, name := range file.Dropped(ctx, s, project) {
+		problems = append(problems, Problem{name, "not-synced", lockfile.Name + " no longer has it", hint})
 	}
 	return problems
 }
