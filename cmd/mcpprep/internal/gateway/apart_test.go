@@ -212,6 +212,8 @@ func TestAReconnectReplacesEveryClientsProcess(t *testing.T) {
 	for _, pid := range old {
 		w.untilStopped(pid)
 	}
+	w.expect(first.call("mcp__own__pid", "{}"), "it was restarted")
+	w.expect(second.call("mcp__own__pid", "{}"), "it was restarted")
 	w.equal(first.call("mcp__own__pid", "{}") != second.call("mcp__own__pid", "{}"), true)
 	w.equal(len(w.starts("own")), 5)
 }

@@ -197,6 +197,9 @@ func (c *call) explain(err, cause error, session *mcpprep.Connection) error {
 	}
 	// The very next call must find the server down, and start it again.
 	c.connection.end(session.Err())
+	s.g.mu.Lock()
+	delete(s.g.losses, use{c.client.id, s.name}) // this error tells it
+	s.g.mu.Unlock()
 	return uncertain(fault.From(s.blame(err)).WithHint("The call may have taken effect, and was not repeated. The next one starts the server again."))
 }
 

@@ -47,6 +47,8 @@ type client struct {
 	unannounced map[string]bool
 	// viewed holds the servers of which it has read a view.
 	viewed map[string]bool
+	// called holds, by server, the gone channel of the run that it last called.
+	called map[string]chan struct{}
 	// requests counts its open HTTP requests and streams. expiry runs while there is none.
 	requests int
 	expiry   *time.Timer
@@ -66,7 +68,7 @@ func (g *Gateway) register(session *mcp.ServerSession) *client {
 	if c := g.clients[id]; c != nil {
 		return c
 	}
-	c := &client{g: g, id: id, session: session, budget: &budget{}, unannounced: map[string]bool{}, viewed: map[string]bool{}}
+	c := &client{g: g, id: id, session: session, budget: &budget{}, unannounced: map[string]bool{}, viewed: map[string]bool{}, called: map[string]chan struct{}{}}
 	c.life, c.end = context.WithCancel(g.life)
 	if id != stdioClient {
 		c.expiry = time.AfterFunc(g.web.SessionTimeout, c.leave)
@@ -81,7 +83,6 @@ func (g *Gateway) forgetWhenGone(c *client) {
 	c.end()
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	delete(g.clients, c.id)
 	if c.expiry != nil {
 		c.expiry.Stop()
 	}
@@ -89,7 +90,7 @@ func (g *Gateway) forgetWhenGone(c *client) {
 	for _, s := range g.servers {
 		if own := s.instances[c]; own != nil {
 			if own.current != nil {
-				own.current.noteLoss("when this client had been idle too long (--session-timeout)")
+				own.current.noteLoss("was stopped when this client had been idle too long (--session-timeout)")
 			}
 			own.stop()
 			delete(s.instances, c)
@@ -98,6 +99,7 @@ func (g *Gateway) forgetWhenGone(c *client) {
 			shared.current.rest() // it may have been kept only for this client's subscriptions
 		}
 	}
+	delete(g.clients, c.id)
 	if c.replies == nil || c.unnamed {
 		c.forgetLosses()
 	}

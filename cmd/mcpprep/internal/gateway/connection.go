@@ -213,6 +213,9 @@ func (c *connection) end(err error) {
 			c.instance.forgive()
 		}
 		c.instance.fail(c.err)
+		if !s.offered.Entry().Definition.IsRemote() { // which outlives its connection
+			c.noteLoss("exited or hung since the last call")
+		}
 	}
 	c.drain()
 }

@@ -33,16 +33,29 @@ func (s *server) checkState(from *client) error {
 		return nil
 	}
 	delete(s.g.losses, key)
-	return fault.New(fault.Conflict, "state-lost", "%s was not called: it was stopped %s, and lost what it held in memory", s.name, why).
+	return fault.New(fault.Conflict, "state-lost", "%s was not called: it %s, and lost what it held in memory", s.name, why).
 		WithRetry().WithHint("Call again to start it afresh, and repeat any earlier call that this one depends on.")
 }
 
-// noteLoss prepares word for the client that has called a process which is about to be stopped.
+// noteLoss prepares word for the clients that have called a process which is ending.
 func (c *connection) noteLoss(why string) {
-	g := c.server.g
-	if c.firstCaller != nil && (c.server.shared() || !c.server.outlastsClients()) && len(g.losses) < maxLosses {
-		g.losses[use{c.firstCaller.id, c.server.name}] = why
+	s := c.server
+	if !s.shared() && s.outlastsClients() {
+		return
 	}
+	for _, caller := range s.g.clients {
+		if caller.called[s.name] == c.gone && len(s.g.losses) < maxLosses {
+			s.g.losses[use{caller.id, s.name}] = why
+		}
+	}
+}
+
+// replace stops a process on the operator's word. That is no news to the one client on stdio, whose user gave it.
+func (i *instance) replace(why string) {
+	if g := i.server.g; i.current != nil && (g.config.Follow || g.web.Address != "") {
+		i.current.noteLoss(why)
+	}
+	i.stop()
 }
 
 // forgetLosses is for a client that can't come back.

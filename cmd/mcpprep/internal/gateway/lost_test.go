@@ -4,9 +4,14 @@ import (
 	"context"
 	"net/http"
 	"net/http/httptest"
+	"strconv"
+	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/mcpprep/mcpprep/internal/dev/testkit"
 )
 
 // callAs makes a call of revision 2026-07-28 as the client of that name.
@@ -59,4 +64,36 @@ func TestARemoteWithoutSessionsNeedsNoName(t *testing.T) {
 	a := w.listen().join(mcp.ClientOptions{})
 	w.equal(a.InitializeResult().ProtocolVersion, stateless)
 	w.equal(a.call("mcp__far__greet", "{}"), "hello")
+}
+
+func TestEachCallerIsToldOfACrashBetweenCalls(t *testing.T) {
+	w := newWorld(t)
+	w.fixture("notes")
+	e := w.listen("--share", "notes")
+	e.callAs("a", "mcp__notes__pid")
+	e.callAs("b", "mcp__notes__pid")
+	w.must(syscall.Kill(w.starts("notes")[0], syscall.SIGKILL))
+	w.until("the gateway has noticed", func() bool { return strings.Contains(w.run("runtime", "status"), "failed") })
+	w.expect(e.callAs("newcomer", "mcp__notes__version"), `"text":"1.0.0"`)
+	for _, caller := range []string{"a", "b"} {
+		w.expect(e.callAs(caller, "mcp__notes__version"), "state-lost")
+		w.expect(e.callAs(caller, "mcp__notes__version"), `"text":"1.0.0"`)
+	}
+}
+
+func TestAClientIsToldOfARestartThatItsUserDidNotAskFor(t *testing.T) {
+	w := newWorld(t)
+	w.fixture("notes")
+	e := w.listen()
+	e.callAs("a", "mcp__notes__pid")
+	w.run("prepare", "notes", "--", testkit.Testdata("servers/fixture.js"), "--tools=pid")
+	w.run("runtime", "reload")
+	w.expect(e.callAs("a", "mcp__notes__pid"), "state-lost")
+
+	follower := w.serve("--follow")
+	old, _ := strconv.Atoi(follower.call("mcp__notes__pid", "{}"))
+	w.run("prepare", "notes", "--", testkit.Testdata("servers/fixture.js"), "--tools=all")
+	w.until("it has followed", func() bool { return !alive(old) })
+	w.expect(follower.call("mcp__notes__version", "{}"), "replaced by a reload")
+	w.equal(follower.call("mcp__notes__version", "{}"), "1.0.0")
 }

@@ -14,11 +14,14 @@ type callKey struct{}
 
 // introduce notes whom the server works for. It expects mu to be held.
 func (c *call) introduce() {
-	switch connection := c.connection; {
-	case !c.works:
-	case connection.firstCaller == nil:
+	if !c.works {
+		return
+	}
+	connection := c.connection
+	c.client.called[connection.server.name] = connection.gone
+	if connection.firstCaller == nil {
 		connection.firstCaller = c.client
-	case connection.firstCaller != c.client:
+	} else if connection.firstCaller != c.client {
 		connection.manyCallers = true
 	}
 }

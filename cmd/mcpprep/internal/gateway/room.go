@@ -35,7 +35,7 @@ func (g *Gateway) makeRoom(wanted *instance) (predecessors []*connection, err er
 		})
 		// Whoever sets a limit has asked for a client's servers to take turns.
 		if victim.loss(wanted.owner) != ownState || g.config.MaxRunning == Defaults().MaxRunning {
-			victim.noteLoss("to make room for another (--max-running)")
+			victim.noteLoss("was stopped to make room for another (--max-running)")
 		}
 		victim.drain()
 	}

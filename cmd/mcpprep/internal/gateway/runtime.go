@@ -121,7 +121,7 @@ func (g *Gateway) restart(ctx context.Context, name string, expect func(string) 
 			started = append(started, s.instanceFor(nil))
 		}
 		for _, i := range started {
-			i.stop()
+			i.replace("was restarted by `mcpprep runtime reconnect`")
 			i.forgive()
 			call, failure := i.enlist(ctx, nil)
 			if err = errors.Join(err, failure); failure == nil {

@@ -96,6 +96,7 @@ func TestAHungServerIsReplaced(t *testing.T) {
 	w.must(syscall.Mkfifo(w.path("fifo"), 0o600))
 	w.expect(a.call("mcp__stuck__read", `{"path":%q}`, w.path("fifo")), "didn't answer")
 	w.until("it is stopped", func() bool { return !alive(w.starts("stuck")[0]) })
+	w.expect(a.call("mcp__stuck__echo", "{}"), "lost what it held in memory")
 	w.equal(a.call("mcp__stuck__echo", `{"text":"back"}`), "back")
 }
 

@@ -63,7 +63,7 @@ func (s *server) timeout() time.Duration {
 // retire lets the calls in flight finish, and takes no more.
 func (s *server) retire() {
 	for _, i := range s.instances {
-		i.stop()
+		i.replace("was replaced by a reload")
 	}
 	s.retired = true
 	s.offered.Release()
