@@ -1,7 +1,10 @@
 package data
 
 import (
+	"io/fs"
 	"os"
+	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -13,3 +16,7 @@ func clone(source *os.File, to string) bool {
 
 // startWriting has no call there, and a clone leaves little to write.
 func startWriting(*os.File) {}
+
+func inodeTime(info fs.FileInfo) time.Time {
+	return time.Unix(info.Sys().(*syscall.Stat_t).Ctimespec.Unix())
+}

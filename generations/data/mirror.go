@@ -232,12 +232,15 @@ func (p *pass) file(path string, info, copied fs.FileInfo) {
 	})
 }
 
-// same takes nil for a file that isn't there.
+// same reports whether b is still a copy of a. It takes nil for a file that isn't there.
 func same(a, b fs.FileInfo) bool {
 	if a == nil || b == nil {
 		return a == b
 	}
-	return a.Size() == b.Size() && a.ModTime().Equal(b.ModTime()) && a.Mode().Perm() == b.Mode().Perm()
+	// A file that was moved into place, or given its time back, shows that only in its inode.
+	changed := inodeTime(a)
+	replaced := changed.After(inodeTime(b)) && changed.Before(time.Now())
+	return !replaced && a.Size() == b.Size() && a.ModTime().Equal(b.ModTime()) && a.Mode().Perm() == b.Mode().Perm()
 }
 
 func (p *pass) link(path string) error {
@@ -277,6 +280,8 @@ func copyFile(from, to string) error {
 	if age := time.Since(info.ModTime()); age >= 0 && age < tick {
 		time.Sleep(tick - age)
 	}
+	// A write through a memory map moves that time only if it is the page's first since it went to the disk.
+	startWriting(source)
 	if !clone(source, to) {
 		target, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL|syscall.O_NONBLOCK, 0o600)
 		if err != nil {
