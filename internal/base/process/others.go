@@ -77,6 +77,8 @@ func names(text, dir string) bool {
 	}
 }
 
+// words leaves out where a shell stands and has stood, which all that it starts inherits.
 func words(block []byte) []string {
-	return strings.FieldsFunc(string(block), func(r rune) bool { return r == 0 })
+	all := strings.FieldsFunc(string(block), func(r rune) bool { return r == 0 })
+	return slices.DeleteFunc(all, func(word string) bool { return strings.HasPrefix(word, "PWD=") || strings.HasPrefix(word, "OLDPWD=") })
 }

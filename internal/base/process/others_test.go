@@ -21,6 +21,7 @@ func TestOthersAreSeenByWhatTheyWereGiven(t *testing.T) {
 		{"directory", func(dir string, shell *exec.Cmd) { shell.Dir, shell.Env = dir, []string{} }, true, true},
 		{"open file", func(dir string, shell *exec.Cmd) { shell.Args[2] = "exec 3>'" + dir + "/file'; " + waits }, true, true},
 		{"longer name", func(dir string, shell *exec.Cmd) { shell.Args = append(shell.Args, dir+"-2") }, false, false},
+		{"a shell's trail", func(dir string, shell *exec.Cmd) { shell.Env = []string{"PWD=" + dir, "OLDPWD=" + dir} }, false, false},
 		{"script", func(dir string, shell *exec.Cmd) { shell.Args[2] += " && ls '" + dir + "'" }, false, false},
 	} {
 		if c.linuxOnly && runtime.GOOS != "linux" {
