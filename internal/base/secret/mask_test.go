@@ -46,6 +46,14 @@ func TestAnEscapedOrHexSecretIsMasked(t *testing.T) {
 	}
 }
 
+func TestASecretThatPythonEscapedTwiceIsMasked(t *testing.T) {
+	for _, printed := range []string{`caf\\u00e9 au/lait`, `caf%25C3%25A9%2520au%252Flait`} {
+		if got := maskedAtEveryCut(t, printed, "café au/lait"); got != "***" {
+			t.Errorf("%s gives %q", printed, got)
+		}
+	}
+}
+
 func TestASecretInBase64IsMaskedAtEachAlignment(t *testing.T) {
 	const value = "???>>>~~~???hunter2" // its digits differ between the alphabets
 	for _, alphabet := range []*base64.Encoding{base64.StdEncoding, base64.RawURLEncoding} {

@@ -48,8 +48,8 @@ func newSpellings(values []string, maxLength int) *spellings {
 
 // encodings has the escaped forms for the sake of what is escaped twice, such as JSON in a JSON log.
 func encodings(value string) []string {
-	quoted := strconv.Quote(value)
-	forms := []string{value, url.QueryEscape(value), quoted[1 : len(quoted)-1]}
+	quoted, ascii, query := strconv.Quote(value), strconv.QuoteToASCII(value), url.QueryEscape(value)
+	forms := []string{value, query, strings.ReplaceAll(query, "+", "%20"), quoted[1 : len(quoted)-1], ascii[1 : len(ascii)-1]}
 	for _, hex := range []string{"%x", "%X", "% x", "% X"} {
 		forms = append(forms, fmt.Sprintf(hex, value))
 	}
