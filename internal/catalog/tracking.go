@@ -51,6 +51,8 @@ type Tracking struct {
 	Access Access    `json:"access,omitzero"`
 	// Registry is where the entry's packages come from. No other is asked.
 	Registry server.Registry `json:"registry,omitzero"`
+	// Locked is the last revision whose own settings the person put in the project's lock file.
+	Locked string `json:"locked,omitempty"`
 
 	// Newer is the newest release within the range, if it is newer than the entry's.
 	Newer *Release `json:"newer,omitempty"`

@@ -54,7 +54,7 @@ func (d Decider) Sync(ctx context.Context, request SyncRequest, file lockfile.Fi
 			keepClientEntry(&entry.Definition, visible[i].Definition)
 		}
 		if known := found[entry.Name]; launch.PackageOf(known) == launch.PackageOf(entry) {
-			keepOwn(&entry.Definition, lockfile.Own(ctx, d.Launcher, known))
+			entry.Definition = lockfile.WithOwn(entry.Definition, lockfile.Own(ctx, d.Launcher, known))
 		}
 		if i >= 0 && !request.AcceptRights && widens(visible[i], entry, project) {
 			widened = append(widened, entry.Name)
@@ -81,15 +81,6 @@ func widens(inUse, locked server.Entry, project string) bool {
 	from, fromErr := lockfile.Portable(inUse, project)
 	to, toErr := lockfile.Portable(locked, project)
 	return fromErr != nil || toErr != nil || server.Widens(from.Definition, to.Definition)
-}
-
-// keepOwn lets a server go on reading its variables from where the person at this machine said.
-func keepOwn(locked *server.Definition, own server.Definition) {
-	locked.EnvFile = cmp.Or(own.EnvFile, locked.EnvFile)
-	if locked.EnvFrom == nil && len(own.EnvFrom) > 0 {
-		locked.EnvFrom = map[string]server.Argv{}
-	}
-	maps.Copy(locked.EnvFrom, own.EnvFrom)
 }
 
 // keepClientEntry lets a server that was adopted here go on finding its secrets in a file that the lock can't name.

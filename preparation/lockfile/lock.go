@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"github.com/mcpprep/mcpprep/internal/base/digest"
 	"github.com/mcpprep/mcpprep/internal/base/fault"
 	"github.com/mcpprep/mcpprep/internal/base/text"
+	"github.com/mcpprep/mcpprep/internal/catalog"
 	"github.com/mcpprep/mcpprep/internal/clients"
 	"github.com/mcpprep/mcpprep/internal/indexes"
 	"github.com/mcpprep/mcpprep/internal/launch"
@@ -89,14 +91,24 @@ func Lock(ctx context.Context, l launch.Launcher, request Request, project strin
 		return Locked{}, refuse(refusals)
 	}
 	locked.Servers, locked.Notes = append([]string{}, file.Names()...), w.notes
-	if request.Check || len(locked.Changed) == 0 && !merging {
+	if request.Check {
 		return locked, nil
 	}
-	data, err := file.Bytes()
-	if err != nil {
-		return Locked{}, err
+	if len(locked.Changed) > 0 || merging {
+		data, err := file.Bytes()
+		if err == nil {
+			err = atomicfile.Write(locked.Path, data, 0o644)
+		}
+		if err != nil {
+			return Locked{}, err
+		}
 	}
-	return locked, atomicfile.Write(locked.Path, data, 0o644)
+	for _, entry := range w.shared {
+		if err := l.Catalog.Note(ctx, entry, func(t *catalog.Tracking) { t.Locked = entry.Revision }); err != nil {
+			return Locked{}, err
+		}
+	}
+	return locked, nil
 }
 
 // refusal is why one server can't be locked.
@@ -154,9 +166,11 @@ type locker struct {
 	// named says that the person asked for these very servers.
 	named bool
 	notes []string
+	// shared are the entries whose own settings go into the file.
+	shared []server.Entry
 }
 
-// lock leaves out a person's own env_file and env_from, unless they share them by naming the server, and others can use them.
+// lock leaves out a person's own settings, unless they share them by naming the server, and others can use them.
 func (w *locker) lock(ctx context.Context, name string) error {
 	l, file, project := w.Launcher, w.file, w.project
 	plan, err := l.Runnable(ctx, name, project, launch.Resolved{})
@@ -176,9 +190,15 @@ func (w *locker) lock(ctx context.Context, name string) error {
 	shown := plan.Entry
 	shown.Definition = clients.AsShown(l.Home.Dir, shown, project, false)
 	server, err := Portable(shown, project)
+	own := Own(ctx, l, plan.Entry)
 	if previous, inFile := file.Servers[name]; inFile && (!w.named || fault.HasReason(err, "not-portable")) {
-		shown.Definition = withoutOwn(shown.Definition, Own(ctx, l, plan.Entry), previous.Definition)
+		if len(own.Env) > 0 && err == nil {
+			w.notes = append(w.notes, fmt.Sprintf("%s keeps your %s on this machine only; to share: mcpprep lock %[1]s", name, strings.Join(slices.Sorted(maps.Keys(own.Env)), ", ")))
+		}
+		shown.Definition = withoutOwn(shown.Definition, own, previous.Definition)
 		server, err = Portable(shown, project)
+	} else if hasVariables(own) {
+		w.shared = append(w.shared, plan.Entry)
 	}
 	if err != nil {
 		return err
