@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"net/http"
 	"net/url"
 	"os"
 	"path"
@@ -235,19 +236,12 @@ func stat(path string) (fs.FileInfo, error) {
 
 // Retain keeps content as an artifact that clean-up spares, if it is within the size limit of a source.
 func (f Finder) Retain(content io.Reader) (generations.Artifact, error) {
-	artifact, err := f.Store.Retain(io.MultiReader(io.LimitReader(content, archive.MaxBytes), mustEnd{content}))
+	artifact, err := f.Store.Retain(http.MaxBytesReader(nil, io.NopCloser(content), archive.MaxBytes))
+	if _, isOver := errors.AsType[*http.MaxBytesError](err); isOver {
+		return artifact, archive.TooLarge()
+	}
 	if err != nil {
 		return artifact, err
 	}
 	return artifact, f.Store.Keep(artifact)
-}
-
-// mustEnd fails if its reader has anything left.
-type mustEnd struct{ rest io.Reader }
-
-func (m mustEnd) Read([]byte) (int, error) {
-	if _, err := io.ReadFull(m.rest, make([]byte, 1)); err != nil {
-		return 0, err
-	}
-	return 0, archive.TooLarge()
 }

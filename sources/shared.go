@@ -82,7 +82,7 @@ func (f Finder) Share(ctx context.Context, spec Spec, recipe server.Recipe) (Sha
 			return Shared{}, err
 		}
 		if lacking = "its manifest, its lock file or its dependencies"; sum != "" {
-			now, err := f.hashCloned(ctx, dir, checkout, withUntracked)
+			_, now, err := f.hashCloned(ctx, dir, checkout, withUntracked)
 			return Shared{Digest: sum, Untracked: untracked, Edited: now != sum}, err
 		}
 	}
@@ -123,20 +123,17 @@ func hashTree(ctx context.Context, files *tree.Tree, w io.Writer) (string, error
 	return fmt.Sprintf("sha256:%x", sum.Sum(nil)), err
 }
 
-func (f Finder) listCloned(ctx context.Context, dir string, checkout tree.Checkout, withUntracked bool) (*tree.Tree, error) {
+// hashCloned returns a directory's files as a clone would have them, and their digest.
+func (f Finder) hashCloned(ctx context.Context, dir string, checkout tree.Checkout, withUntracked bool) (*tree.Tree, string, error) {
 	files, err := f.listDirectory(ctx, dir)
 	if err == nil {
 		files, _, err = checkout.Cloned(files, withUntracked)
 	}
-	return files, err
-}
-
-func (f Finder) hashCloned(ctx context.Context, dir string, checkout tree.Checkout, withUntracked bool) (string, error) {
-	files, err := f.listCloned(ctx, dir, checkout, withUntracked)
 	if err != nil {
-		return "", err
+		return nil, "", err
 	}
-	return hashTree(ctx, files, io.Discard)
+	sum, err := hashTree(ctx, files, io.Discard)
+	return files, sum, err
 }
 
 // findShared returns a directory's files as git sees them, if that gives a digest from Share.
@@ -146,10 +143,8 @@ func (f Finder) findShared(ctx context.Context, spec Spec, sum string) (*tree.Tr
 		return nil, false
 	}
 	for _, withUntracked := range []bool{false, true} {
-		if files, err := f.listCloned(ctx, dir, checkout, withUntracked); err == nil {
-			if now, err := hashTree(ctx, files, io.Discard); err == nil && now == sum {
-				return files, true
-			}
+		if files, now, err := f.hashCloned(ctx, dir, checkout, withUntracked); err == nil && now == sum {
+			return files, true
 		}
 	}
 	return nil, false

@@ -175,8 +175,7 @@ const specForms = "A spec is npm:, pypi:, go:, oci: or registry: and a name, a U
 
 func badSpec(text, why string) *fault.Error {
 	// A malformed URL defeats redaction, so whatever could be a login or a query is left out.
-	if strings.Contains(text, "://") {
-		scheme, rest, _ := strings.Cut(text, "://")
+	if scheme, rest, isURL := strings.Cut(text, "://"); isURL {
 		rest, _, _ = strings.Cut(rest[strings.LastIndex(rest, "@")+1:], "?")
 		text = scheme + "://" + rest
 	}

@@ -34,22 +34,17 @@ func (f File) mayBeCommitted() bool {
 		return true
 	}
 	dir, err := filepath.EvalSymlinks(filepath.Dir(f.Path))
-	if err != nil {
-		return false
-	}
-	for ; !disk.Exists(dir, ".git"); dir = filepath.Dir(dir) {
-		if dir == filepath.Dir(dir) {
-			return false
-		}
-	}
-	return true
+	return err == nil && slices.ContainsFunc(disk.Upward(dir), func(dir string) bool { return disk.Exists(dir, ".git") })
 }
 
 // backUpBefore keeps no backup if the edit moves entries to the gateway, and deletes the earlier ones. The
 // copy among the home's secrets serves instead, which is then the one place to delete a value from.
 func (c *config) backUpBefore(rec *record) (err error) {
 	if !slices.ContainsFunc(rec.Moves, func(m move) bool { return m.content != nil }) {
-		return c.backUp(c.saved)
+		if c.mayBeCommitted() {
+			return keepAway(c.Path+backupSuffix, c.saved)
+		}
+		return atomicfile.Write(c.Path+backupSuffix, c.saved, 0o600)
 	}
 	backups := []string{c.Path + backupSuffix}
 	if dir := backupsDir(); dir != "" {
@@ -64,13 +59,6 @@ func (c *config) backUpBefore(rec *record) (err error) {
 	return err
 }
 
-func (f File) backUp(content []byte) error {
-	if f.mayBeCommitted() {
-		return keepAway(f.Path+backupSuffix, content)
-	}
-	return atomicfile.Write(f.Path+backupSuffix, content, 0o600)
-}
-
 // aside is where the file is during an edit on NFS, or after a power cut in one.
 func (f File) aside() string {
 	if _, err := os.Stat(f.Path); errors.Is(err, syscall.ELOOP) {
@@ -81,22 +69,15 @@ func (f File) aside() string {
 
 // putBack returns a file that was left aside. If the client has written another by then, it
 // may have started from nothing, so the user is to compare the two.
-func (f File) putBack(isDryRun bool) error {
-	if isDryRun || !disk.Exists(f.aside()) {
+func (f File) putBack() error {
+	if !disk.Exists(f.aside()) {
 		return nil
 	}
 	if err := atomicfile.PutBack(followLinks(f.Path)); !errors.Is(err, atomicfile.ErrChanged) {
 		return err
 	}
-	content, err := readFile(f.aside())
-	if err != nil {
-		return err
-	}
 	kept := f.Path + backupSuffix + time.Now().Format(".20060102T150405.000")
-	if err := keepAway(kept, content); err != nil {
-		return err
-	}
-	if err := os.Remove(f.aside()); err != nil {
+	if err := moveAway(f.aside(), kept); err != nil {
 		return err
 	}
 	return fault.New(fault.Busy, "config-changing", "%s was written anew during an edit, and may lack what it held before", f.Path).
@@ -119,6 +100,18 @@ func keepAway(path string, content []byte) error {
 	return atomicfile.Write(filepath.Join(dir, path), content, 0o600)
 }
 
+// moveAway is keepAway for the file at from, which it then removes.
+func moveAway(from, path string) error {
+	content, err := readFile(from)
+	if err != nil {
+		return err
+	}
+	if err := keepAway(path, content); err != nil {
+		return err
+	}
+	return os.Remove(from)
+}
+
 // moveBackupsOut clears the file's project of the backups that lie in it.
 func (f File) moveBackupsOut() error {
 	if !f.mayBeCommitted() {
@@ -135,14 +128,7 @@ func (f File) moveBackupsOut() error {
 		if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
 			continue
 		}
-		content, err := readFile(path)
-		if err == nil {
-			err = keepAway(path+earlierSuffix, content)
-		}
-		if err == nil {
-			err = os.Remove(path)
-		}
-		if err != nil {
+		if err := moveAway(path, path+earlierSuffix); err != nil {
 			return err
 		}
 	}

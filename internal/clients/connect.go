@@ -42,8 +42,8 @@ func (ed Editor) Connect(ctx context.Context, file File, servers []Server) (Repo
 	return ed.edit(ctx, file, func(c *config, rec *record) ([]Change, error) {
 		var changes []Change
 		for _, server := range servers {
-			if err := c.checkNotMoved(rec, server.Name); err != nil {
-				return nil, err
+			if slices.Contains(rec.movedServers(), server.Name) {
+				return nil, c.refuseMoved(server.Name) // its first entry is to come back
 			}
 			change, err := ed.connect(c, rec, server.Name, ed.launcherFor(file, server.Name), []Server{server})
 			if err != nil {
@@ -109,7 +109,8 @@ func (ed Editor) connect(c *config, rec *record, name string, l launcher, server
 	}
 	ed.passData(c, w)
 	change := c.change(e, l.server(), Added)
-	if unpassed := c.passVariables(w, lessKept(servers)); len(unpassed) > 0 {
+	wanted := slices.DeleteFunc(declared(servers), func(v variable) bool { return v.isKept })
+	if unpassed := c.passVariables(w, wanted); len(unpassed) > 0 {
 		change.Reason = fmt.Sprintf("%s passes no variables on: set %s with mcpprep secret set", c.Client, strings.Join(unpassed, ", "))
 	}
 	switch {
@@ -144,15 +145,15 @@ func (ed Editor) entryFor(c *config, name string, wanted launcher) (entry, bool)
 	return c.find("", name)
 }
 
-// choosingWords are those that choose this file on a command line.
-func (f File) choosingWords() string {
+// choosingWords are those that choose this file on a command line, and the named entries in it.
+func (f File) choosingWords(names ...string) string {
+	words := append([]string{f.Client}, names...)
 	if f.Project != "" {
-		return shellescape.QuoteCommand([]string{f.Client, "--project", f.Project})
+		words = append(words, "--project", f.Project)
+	} else if usual, _ := (Choice{Client: f.Client}).Files(); !slices.Contains(usual, f) {
+		words = append(words, "--config", f.Path)
 	}
-	if usual, _ := (Choice{Client: f.Client}).Files(); !slices.Contains(usual, f) {
-		return shellescape.QuoteCommand([]string{f.Client, "--config", f.Path})
-	}
-	return f.Client
+	return shellescape.QuoteCommand(words)
 }
 
 func (ed Editor) checkOurs(c *config, e entry, wanted launcher) error {
@@ -212,11 +213,11 @@ func (ed Editor) passData(c *config, w *rewriting) {
 	}
 }
 
-// passVariables has the client hand over the variables that the servers declare.
+// passVariables has the client hand over the wanted variables.
 // It returns those that are needed and that this client can't pass.
-func (c *config) passVariables(w *rewriting, servers []Server) (unpassed []string) {
+func (c *config) passVariables(w *rewriting, wanted []variable) (unpassed []string) {
 	v, forwarded := c.client.variables, w.entry.forwarded
-	for _, variable := range declared(servers) {
+	for _, variable := range wanted {
 		form := v.form
 		if variable.isOptional {
 			form = v.optional
@@ -237,21 +238,11 @@ func (c *config) passVariables(w *rewriting, servers []Server) (unpassed []strin
 	return unpassed
 }
 
-// lessKept leaves out the variables that a client need not pass.
-func lessKept(servers []Server) []Server {
-	servers = slices.Clone(servers)
-	for i, known := range servers {
-		d := known.Definition.Normalize() // a copy
-		isKept := func(name string) bool { return slices.Contains(known.Kept, name) }
-		d.EnvVars, d.OptionalEnvVars = slices.DeleteFunc(d.EnvVars, isKept), slices.DeleteFunc(d.OptionalEnvVars, isKept)
-		servers[i].Definition = d
-	}
-	return servers
-}
-
 type variable struct {
 	name       string
 	isOptional bool
+	// isKept says that a client need not pass it.
+	isKept bool
 }
 
 // declared lists what the servers take from the environment. A variable that
@@ -259,10 +250,11 @@ type variable struct {
 func declared(servers []Server) []variable {
 	var variables []variable
 	for _, server := range servers {
-		d := server.Definition
+		d := server.Definition.Normalize()
 		for i, name := range slices.Concat(d.EnvVars, d.OptionalEnvVars) {
 			if _, hasCommand := d.EnvFrom[name]; !hasCommand {
-				variables = append(variables, variable{name, i >= len(d.EnvVars) || d.EnvFile != "" || d.EnvClient != nil})
+				isOptional := i >= len(d.EnvVars) || d.EnvFile != "" || d.EnvClient != nil
+				variables = append(variables, variable{name, isOptional, slices.Contains(server.Kept, name)})
 			}
 		}
 	}

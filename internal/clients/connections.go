@@ -10,6 +10,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"github.com/mcpprep/mcpprep/internal/base/disk"
+	"github.com/mcpprep/mcpprep/internal/server"
 )
 
 // Connection is an entry that starts this home's servers.
@@ -26,6 +27,11 @@ type Connection struct {
 	launcher launcher
 	// sharedIn is the project whose shared file has the entry.
 	sharedIn string
+}
+
+// SelectionOf returns the servers that an entry starts, and the project in which it looks them up, if it has one.
+func SelectionOf(c Connection) (selection server.Selection, project string) {
+	return server.Selection{Names: c.Servers, Profile: c.launcher.profile}, cmp.Or(c.launcher.project, c.Project)
 }
 
 // Connections lists our entries in the files that Files lists, and the files that

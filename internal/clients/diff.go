@@ -3,6 +3,7 @@ package clients
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -49,13 +50,8 @@ func (c *config) diff(content []byte) (string, error) {
 			}
 		}
 	}
-	var values []string
-	for _, value := range secrets {
-		if !isScheme(c.withoutReferences(value)) && value != c.Path {
-			values = append(values, value)
-		}
-	}
-	return secret.Mask(diff, values), nil
+	secrets = slices.DeleteFunc(secrets, func(value string) bool { return isScheme(c.withoutReferences(value)) || value == c.Path })
+	return secret.Mask(diff, secrets), nil
 }
 
 const maxShownLine = 64 << 10

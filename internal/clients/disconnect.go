@@ -148,8 +148,7 @@ func (ed Editor) checkNames(files []File, names []string) error {
 			continue
 		}
 		for _, name := range ed.MovedServers(file) {
-			refusals[name] = fault.New(fault.Conflict, "entry-moved", "%s's entry in %s has been moved to the gateway", name, file.Path).
-				WithHint("Take the gateway out, which brings the entry back: %s", file.disconnectGateway())
+			refusals[name] = file.refuseMoved(name)
 		}
 		for _, e := range c.entries {
 			l, _ := e.launcher()

@@ -38,27 +38,26 @@ type edit func(*config, *record) ([]Change, error)
 const editAttempts = 10
 
 func (ed Editor) edit(ctx context.Context, file File, apply edit) (Report, error) {
-	if !ed.DryRun {
-		if err := file.moveBackupsOut(); err != nil {
-			return Report{}, err
-		}
+	if ed.DryRun {
+		return ed.attempt(file, apply)
 	}
-	if trial := ed; !ed.DryRun && !disk.Exists(ed.Home) {
+	if err := file.moveBackupsOut(); err != nil {
+		return Report{}, err
+	}
+	if trial := ed; !disk.Exists(ed.Home) {
 		// No home is created just to find that there is nothing to do.
 		trial.DryRun = true
 		if report, err := trial.attempt(file, apply); err != nil || report.Diff == "" {
 			return report, err
 		}
 	}
-	if !ed.DryRun {
-		lock, err := ed.lock(ctx)
-		if err != nil {
-			return Report{}, err
-		}
-		defer lock.Close()
+	lock, err := ed.lock(ctx)
+	if err != nil {
+		return Report{}, err
 	}
+	defer lock.Close()
 	for range editAttempts {
-		if err := file.putBack(ed.DryRun); err != nil {
+		if err := file.putBack(); err != nil {
 			return Report{}, err
 		}
 		if report, err := ed.attempt(file, apply); !errors.Is(err, atomicfile.ErrChanged) {
@@ -70,8 +69,7 @@ func (ed Editor) edit(ctx context.Context, file File, apply edit) (Report, error
 }
 
 func (ed Editor) lock(ctx context.Context) (io.Closer, error) {
-	locks := filepath.Join(ed.Home, "locks")
-	return atomicfile.Lock(ctx, filepath.Join(locks, "clients.lock"))
+	return atomicfile.Lock(ctx, filepath.Join(ed.Home, "locks", "clients.lock"))
 }
 
 func (ed Editor) attempt(file File, apply edit) (Report, error) {

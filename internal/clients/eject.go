@@ -63,7 +63,7 @@ func (c *config) ejectGateway(rec *record, gateway entry, servers []Server) ([]C
 				w.put(e.envAt.With(variable.name), document.String(value))
 			}
 		}
-		c.passVariables(w, []Server{server})
+		c.passVariables(w, declared([]Server{server}))
 		if err := errors.Join(w.finish(), c.eject(rec, e, 0, server)); err != nil {
 			return nil, fmt.Errorf("%s: %w", server.Name, err)
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/mcpprep/mcpprep/internal/base/rawjson"
+	"github.com/mcpprep/mcpprep/internal/base/strictjson"
 	"github.com/mcpprep/mcpprep/internal/clients/internal/document"
 )
 
@@ -53,36 +54,25 @@ type fields struct {
 	Args      []string       `json:"args"`
 	Cwd       string         `json:"cwd"`
 
-	Env         map[string]scalar `json:"env"`
-	Environment map[string]scalar `json:"environment"`
-	Envs        map[string]scalar `json:"envs"`
-	EnvKeys     []string          `json:"env_keys"`
-	EnvVars     []jsontext.Value  `json:"env_vars"`
-	EnvFile     string            `json:"envFile"`
+	Env         map[string]strictjson.Scalar `json:"env"`
+	Environment map[string]strictjson.Scalar `json:"environment"`
+	Envs        map[string]strictjson.Scalar `json:"envs"`
+	EnvKeys     []string                     `json:"env_keys"`
+	EnvVars     []jsontext.Value             `json:"env_vars"`
+	EnvFile     string                       `json:"envFile"`
 
-	URL            string            `json:"url"`
-	URI            string            `json:"uri"`
-	HTTPURL        string            `json:"httpUrl"`
-	ServerURL      string            `json:"serverUrl"`
-	BaseURL        string            `json:"baseUrl"`
-	Headers        map[string]scalar `json:"headers"`
-	HTTPHeaders    map[string]scalar `json:"http_headers"`
-	BearerVariable string            `json:"bearer_token_env_var"`
+	URL            string                       `json:"url"`
+	URI            string                       `json:"uri"`
+	HTTPURL        string                       `json:"httpUrl"`
+	ServerURL      string                       `json:"serverUrl"`
+	BaseURL        string                       `json:"baseUrl"`
+	Headers        map[string]strictjson.Scalar `json:"headers"`
+	HTTPHeaders    map[string]strictjson.Scalar `json:"http_headers"`
+	BearerVariable string                       `json:"bearer_token_env_var"`
 
 	Disabled    bool  `json:"disabled"`
 	Enabled     *bool `json:"enabled"`
 	AutoConnect *bool `json:"auto_connect"`
-}
-
-// scalar is a setting's value, which people also write as a number or a boolean.
-type scalar string
-
-func (s *scalar) UnmarshalJSON(data []byte) error {
-	if kind := jsontext.Value(data).Kind(); kind == '0' || kind == 't' || kind == 'f' {
-		*s = scalar(data)
-		return nil
-	}
-	return json.Unmarshal(data, (*string)(s))
 }
 
 func (e *entry) decode(c client, data []byte) {
@@ -177,7 +167,7 @@ func decodeFields(data []byte, into any) error {
 	return err
 }
 
-func plain(settings map[string]scalar) map[string]string {
+func plain(settings map[string]strictjson.Scalar) map[string]string {
 	values := make(map[string]string, len(settings))
 	for name, value := range settings {
 		values[name] = string(value)

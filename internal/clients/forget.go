@@ -3,21 +3,23 @@ package clients
 import (
 	"context"
 	"os"
-	"path/filepath"
 	"slices"
 
-	"al.essio.dev/pkg/shellescape"
-
+	"github.com/mcpprep/mcpprep/internal/base/fault"
 	"github.com/mcpprep/mcpprep/internal/server"
 )
 
 // MovedServers names the servers whose entries have left a file for its gateway.
-func (ed Editor) MovedServers(file File) (names []string) {
+func (ed Editor) MovedServers(file File) []string {
 	rec, err := ed.loadRecord(file)
 	if err != nil {
 		return nil // reported when the file is edited
 	}
-	for _, m := range rec.Moves {
+	return rec.movedServers()
+}
+
+func (r *record) movedServers() (names []string) {
+	for _, m := range r.Moves {
 		for _, moved := range m.Entries {
 			names = append(names, moved.Server)
 		}
@@ -25,21 +27,15 @@ func (ed Editor) MovedServers(file File) (names []string) {
 	return names
 }
 
-// disconnectGateway spells the command that takes the gateway out of this very file.
-func (f File) disconnectGateway() string {
-	words := []string{"mcpprep", "disconnect", f.Client, gatewayName}
-	if usual, _ := (Choice{Client: f.Client}).Files(); f.Project != "" {
-		words = append(words, "--project", f.Project)
-	} else if !slices.ContainsFunc(usual, func(other File) bool { return other.Path == f.Path }) {
-		words = append(words, "--config", f.Path)
-	}
-	return shellescape.QuoteCommand(words)
+// refuseMoved spells the command that takes the gateway out of this very file.
+func (f File) refuseMoved(server string) error {
+	return fault.New(fault.Conflict, "entry-moved", "%s's entry in %s has been moved to the gateway", server, f.Path).
+		WithHint("Take the gateway out, which brings the entry back: mcpprep disconnect %s", f.choosingWords(gatewayName))
 }
 
 // ForgetMoved deletes a server's moved entries, which then don't come back. Given a variable, it deletes only that one of theirs.
 func (ed Editor) ForgetMoved(ctx context.Context, known server.Entry, pkg, variable string) error {
-	dirs, _ := os.ReadDir(allCopies(ed.Home))
-	if len(dirs) == 0 {
+	if dirs, _ := os.ReadDir(allCopies(ed.Home)); len(dirs) == 0 {
 		return nil
 	}
 	lock, err := ed.lock(ctx)
@@ -50,11 +46,7 @@ func (ed Editor) ForgetMoved(ctx context.Context, known server.Entry, pkg, varia
 	isMeant := func(moved movedEntry) bool {
 		return moved.Server == known.Name && moved.Scope == known.Scope && moved.Package == pkg
 	}
-	for _, dir := range dirs {
-		rec, err := readRecord(filepath.Join(ed.recordsDir(), dir.Name()))
-		if err != nil {
-			continue // reported when its file is edited
-		}
+	for _, rec := range ed.recordsNamedIn(allCopies(ed.Home)) {
 		if _, _, found := rec.findMoved(isMeant); !found {
 			continue
 		}

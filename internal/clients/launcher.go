@@ -4,6 +4,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/mcpprep/mcpprep/internal/clients/internal/runner"
 )
 
 // A launcher is the command line of an entry that starts mcpprep.
@@ -23,10 +25,7 @@ type launcher struct {
 }
 
 func (l launcher) words() []string {
-	words := []string{l.program}
-	if l.home != "" {
-		words = append(words, "--home", l.home)
-	}
+	words := runner.WithFlag([]string{l.program}, "--home", l.home)
 	if l.isGateway {
 		words = append(words, "serve")
 	} else {
@@ -36,12 +35,8 @@ func (l launcher) words() []string {
 	if l.searches {
 		words = append(words, "--search")
 	}
-	if l.profile != "" {
-		words = append(words, "--profile", l.profile)
-	}
-	if l.project != "" {
-		words = append(words, "--project", l.project)
-	}
+	words = runner.WithFlag(words, "--profile", l.profile)
+	words = runner.WithFlag(words, "--project", l.project)
 	if len(l.kept) > 0 {
 		words = append(words, "--")
 	}
@@ -59,20 +54,16 @@ func (e entry) launcher() (launcher, bool) {
 		args, l.kept = args[:i], args[i+1:]
 	}
 	var positional []string
+	valued := map[string]*string{"--home": &l.home, "--project": &l.project, "--profile": &l.profile}
 	for ; len(args) > 0; args = args[1:] {
 		flag, value, joined := strings.Cut(args[0], "=")
-		if !joined && len(args) > 1 && slices.Contains([]string{"--home", "--project", "--profile"}, flag) {
-			value, args = args[1], args[1:]
-		}
 		switch {
-		case flag == "--home":
-			l.home = value
-		case flag == "--project":
-			l.project = value
+		case valued[flag] != nil && !joined && len(args) > 1:
+			*valued[flag], args = args[1], args[1:]
+		case valued[flag] != nil:
+			*valued[flag] = value
 		case flag == "--search":
 			l.searches = true
-		case flag == "--profile":
-			l.profile = value
 		case !strings.HasPrefix(flag, "-"):
 			positional = append(positional, flag)
 		}

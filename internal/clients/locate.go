@@ -1,6 +1,7 @@
 package clients
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -85,12 +86,10 @@ func (choice Choice) named() ([]File, error) {
 	if err != nil {
 		return nil, err
 	}
-	id := choice.Client
+	id := cmp.Or(choice.Client, recognize(path))
 	if id == "" {
-		if id = recognize(path); id == "" {
-			return nil, fault.New(fault.Invalid, "unknown-client", "the name of %s doesn't say whose file it is", path).
-				WithHint("Name its client too, one of: %s.", strings.Join(IDs(), ", "))
-		}
+		return nil, fault.New(fault.Invalid, "unknown-client", "the name of %s doesn't say whose file it is", path).
+			WithHint("Name its client too, one of: %s.", strings.Join(IDs(), ", "))
 	}
 	c, err := lookUp(id)
 	return []File{{Client: c.id, Path: path}}, err
@@ -162,16 +161,6 @@ func (c client) projectOf(path string) string {
 	return project
 }
 
-// firstPlace resolves the first of the places whose directory is known.
-func firstPlace(places ...string) string {
-	for _, place := range places {
-		if path := resolvePlace(place); path != "" {
-			return path
-		}
-	}
-	return ""
-}
-
 // resolvePlace fills in the directory that a place starts with, or returns "".
 func resolvePlace(place string) string {
 	start, rest, _ := strings.Cut(place, "/")
@@ -209,11 +198,5 @@ func lmStudioHome() string {
 }
 
 func existing(files []File) []File {
-	var found []File
-	for _, file := range files {
-		if disk.Exists(file.Path) || disk.Exists(file.aside()) {
-			found = append(found, file)
-		}
-	}
-	return found
+	return slices.DeleteFunc(slices.Clone(files), func(file File) bool { return !disk.Exists(file.Path) && !disk.Exists(file.aside()) })
 }

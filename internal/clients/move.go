@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/mcpprep/mcpprep/internal/base/digest"
-	"github.com/mcpprep/mcpprep/internal/base/fault"
 	"github.com/mcpprep/mcpprep/internal/clients/internal/document"
 	"github.com/mcpprep/mcpprep/internal/server"
 )
@@ -121,17 +120,6 @@ func (c *config) move(rec *record, going []leaving) (changes []Change, err error
 	m.After = digest.Bytes(c.doc.Bytes())
 	rec.Moves = append(rec.Moves, m)
 	return changes, nil
-}
-
-// checkNotMoved refuses a second entry for a server whose first is to come back.
-func (c *config) checkNotMoved(rec *record, name string) error {
-	for _, m := range rec.Moves {
-		if slices.ContainsFunc(m.Entries, func(e movedEntry) bool { return e.Server == name }) {
-			return fault.New(fault.Conflict, "entry-moved", "%s's entry in %s has been moved to the gateway", name, c.Path).
-				WithHint("Take the gateway out, which brings the entry back: %s", c.disconnectGateway())
-		}
-	}
-	return nil
 }
 
 // moveBack returns the entries that were moved to the gateway. A file that nobody has changed gets its very bytes back.

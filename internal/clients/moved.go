@@ -1,13 +1,11 @@
 package clients
 
 import (
-	"errors"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 
-	"github.com/mcpprep/mcpprep/internal/base/atomicfile"
 	"github.com/mcpprep/mcpprep/internal/base/fault"
 	"github.com/mcpprep/mcpprep/internal/server"
 )
@@ -35,28 +33,6 @@ func allCopies(home string) string { return filepath.Join(home, "secrets", "move
 
 func (r *record) copies() string {
 	return filepath.Join(allCopies(filepath.Dir(filepath.Dir(r.path))), filepath.Base(r.path))
-}
-
-// saveCopies writes the new ones before save, and deletes those that are done with after it.
-func (r *record) saveCopies(save func() error) error {
-	for _, m := range r.Moves {
-		if m.content != nil {
-			if err := atomicfile.Write(filepath.Join(r.copies(), m.Copy), m.content, 0o600); err != nil {
-				return err
-			}
-		}
-	}
-	if err := save(); err != nil {
-		return err
-	}
-	files, _ := os.ReadDir(r.copies())
-	var err error
-	for _, file := range files {
-		if !slices.ContainsFunc(r.Moves, func(m move) bool { return m.Copy == file.Name() }) {
-			err = errors.Join(err, os.Remove(filepath.Join(r.copies(), file.Name())))
-		}
-	}
-	return err
 }
 
 func (r *record) loadCopy(m move) (*config, error) {
@@ -101,12 +77,7 @@ func (r *record) findMoved(matches func(movedEntry) bool) (*config, entry, bool)
 
 // Moved is Supply for a server whose entry has been moved to a gateway, while its name stood for the same package.
 func Moved(home string, known server.Entry, pkg, project string) (Supplied, bool) {
-	dirs, _ := os.ReadDir(allCopies(home))
-	for _, dir := range dirs {
-		rec, err := readRecord(filepath.Join(Editor{Home: home}.recordsDir(), dir.Name()))
-		if err != nil {
-			continue // reported when its file is edited
-		}
+	for _, rec := range (Editor{Home: home}).recordsNamedIn(allCopies(home)) {
 		c, e, found := rec.findMoved(func(moved movedEntry) bool {
 			at := known.Definition.EnvClient // a project's copy of the server has the same
 			isItsEntry := at != nil && at.File == rec.File.Path && at.Name == moved.Name && at.Project == ""

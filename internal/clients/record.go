@@ -54,6 +54,17 @@ func (ed Editor) loadRecord(file File) (*record, error) {
 	return rec, err
 }
 
+// recordsNamedIn reads the record of each name that dir holds. A damaged one is reported when its file is edited.
+func (ed Editor) recordsNamedIn(dir string) (records []*record) {
+	names, _ := os.ReadDir(dir)
+	for _, name := range names {
+		if rec, err := readRecord(filepath.Join(ed.recordsDir(), name.Name())); err == nil {
+			records = append(records, rec)
+		}
+	}
+	return records
+}
+
 func readRecord(path string) (*record, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
@@ -67,8 +78,26 @@ func readRecord(path string) (*record, error) {
 	return rec, nil
 }
 
+// save writes new copies before the record, and deletes those that are done with after it.
 func (r *record) save() error {
-	return r.saveCopies(func() error { return atomicfile.WriteJSON(r.path, r) })
+	for _, m := range r.Moves {
+		if m.content != nil {
+			if err := atomicfile.Write(filepath.Join(r.copies(), m.Copy), m.content, 0o600); err != nil {
+				return err
+			}
+		}
+	}
+	if err := atomicfile.WriteJSON(r.path, r); err != nil {
+		return err
+	}
+	files, _ := os.ReadDir(r.copies())
+	var err error
+	for _, file := range files {
+		if !slices.ContainsFunc(r.Moves, func(m move) bool { return m.Copy == file.Name() }) {
+			err = errors.Join(err, os.Remove(filepath.Join(r.copies(), file.Name())))
+		}
+	}
+	return err
 }
 
 // forget drops what is on record under an entry's name.
@@ -116,12 +145,8 @@ func (ed Editor) Files(project string) []File {
 		inProject, _ := Choice{Project: project}.Files()
 		files = append(files, inProject...)
 	}
-	records, _ := os.ReadDir(ed.recordsDir())
-	for _, found := range records {
-		// A damaged record is reported when its file is edited.
-		if rec, err := readRecord(filepath.Join(ed.recordsDir(), found.Name())); err == nil {
-			files = append(files, rec.File)
-		}
+	for _, rec := range ed.recordsNamedIn(ed.recordsDir()) {
+		files = append(files, rec.File)
 	}
 	seen := map[string]bool{}
 	return slices.DeleteFunc(existing(files), func(file File) bool {

@@ -5,8 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/go-json-experiment/json"
-
+	"github.com/mcpprep/mcpprep/internal/base/rawjson"
 	"github.com/mcpprep/mcpprep/internal/base/text"
 	"github.com/mcpprep/mcpprep/internal/clients/internal/document"
 )
@@ -63,14 +62,10 @@ func (c *config) readRecord(line []byte) (entry, error) {
 	if e.decode(c.client, data); e.problem != nil {
 		return entry{}, e.problem
 	}
-	var record struct {
-		Name string `json:"name"`
-	}
-	if json.Unmarshal(data, &record) != nil || record.Name == "" {
-		return entry{}, errors.New("it has no name")
-	}
-	e.name = record.Name
+	e.name = rawjson.String(rawjson.Member(data, "name"))
 	switch {
+	case e.name == "":
+		return entry{}, errors.New("it has no name")
 	case e.transport != "stdio" && e.transport != "http":
 		return entry{}, errors.New("its transport is neither stdio nor http")
 	case e.transport == "stdio" && len(e.words) == 0:

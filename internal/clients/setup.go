@@ -11,7 +11,6 @@ import (
 	"sync"
 
 	"github.com/mcpprep/mcpprep/internal/base/process"
-	"github.com/mcpprep/mcpprep/internal/base/text"
 	"github.com/mcpprep/mcpprep/internal/clients/internal/runner"
 	"github.com/mcpprep/mcpprep/internal/server"
 )
@@ -110,15 +109,10 @@ func (c *config) plainStart(e entry, server Server, passed []string) runner.Star
 func (c *config) surroundings(e entry) runner.Surroundings {
 	project := cmp.Or(e.scope, c.Project)
 	at := runner.Surroundings{Env: map[string]string{}, Dir: cmp.Or(c.absolute(c.untilde(e.cwd), project), project)}
-	if file := c.absolute(e.envFile, project); file != "" {
-		if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() {
-			// Clients read these files each in their own way, so only the names are sure.
-			content, _ := os.ReadFile(file)
-			for line := range strings.Lines(string(text.WithoutMark(content))) {
-				if name, _, isSet := strings.Cut(strings.TrimPrefix(strings.TrimSpace(line), "export "), "="); isSet {
-					at.Env[strings.TrimSpace(name)] = runner.Unknown
-				}
-			}
+	// Clients read these files each in their own way, so only the names are sure.
+	for line := range strings.Lines(runner.Read(c.absolute(e.envFile, project))) {
+		if name, _, isSet := strings.Cut(strings.TrimPrefix(strings.TrimSpace(line), "export "), "="); isSet {
+			at.Env[strings.TrimSpace(name)] = runner.Unknown
 		}
 	}
 	for name, text := range e.env {

@@ -125,13 +125,8 @@ func (a adoption) spelledOut(path string) bool {
 
 // findAdoption prefers the entry that keeps the server's secrets.
 func findAdoption(home string, server server.Entry) (found adoption, ok bool) {
-	dir := Editor{Home: home}.recordsDir()
-	records, _ := os.ReadDir(dir)
-	for _, file := range records {
-		rec, err := readRecord(filepath.Join(dir, file.Name()))
-		if err != nil {
-			continue // reported when its file is edited
-		}
+	ed := Editor{Home: home}
+	for _, rec := range ed.recordsNamedIn(ed.recordsDir()) {
 		for _, o := range rec.Originals {
 			candidate, at := adoption{o, rec.File, rec}, server.Definition.EnvClient
 			isOfServer := o.Server == server.Name && (server.Scope == "" || disk.Real(candidate.project()) == server.Scope)
@@ -146,14 +141,13 @@ func findAdoption(home string, server server.Entry) (found adoption, ok bool) {
 // checkoutAround finds the copy of the entry's project that dir lies in, such as another worktree.
 func (a adoption) checkoutAround(dir string) (adoption, bool) {
 	if a.Scope != "" {
-		_, inside := strings.CutPrefix(disk.Real(dir)+"/", disk.Real(a.Scope)+"/")
-		return a, inside
+		return a, strings.HasPrefix(disk.Real(dir)+"/", disk.Real(a.Scope)+"/")
 	}
 	place, isProjects := strings.CutPrefix(a.file.Path, a.file.Project+"/")
 	if a.file.Project == "" || !isProjects || dir == "" {
 		return a, false
 	}
-	for _, dir := range ancestors(dir) {
+	for _, dir := range disk.Upward(dir) {
 		a.file.Project, a.file.Path = dir, filepath.Join(dir, place)
 		if _, _, found := a.entry(); found {
 			return a, true
@@ -221,14 +215,6 @@ func (a adoption) overlay(d *server.Definition, byClient bool) {
 			setSetting(d, name, value) // added since
 		}
 	}
-}
-
-// ancestors lists dir and each directory above it.
-func ancestors(dir string) []string {
-	if parent := filepath.Dir(dir); parent != dir {
-		return append([]string{dir}, ancestors(parent)...)
-	}
-	return []string{dir}
 }
 
 // withProjectValues gives a project's server the settings that the project's own

@@ -23,7 +23,7 @@ func TestAChangeThatTheEntryWouldOverruleIsRefused(t *testing.T) {
 		{"local", `{"env": {"MODE": "write", "GONE": "1", "NEW": "1"}}`, ""},
 		{"remote", `{"headers": {"Region": "us"}}`, "REMOTE_REGION"},
 	} {
-		current := server.Entry{Name: c.name, Definition: survey.Server(c.name).Definition}
+		current := server.Entry{Name: c.name, Definition: survey.Wanted(c.name).Definition}
 		err := CheckShown(ed.Home, current, must(server.Patch(current.Definition, []byte(c.patch))))
 		if (err == nil) != (c.overruled == "") {
 			t.Errorf("%s: %v", c.patch, err)

@@ -35,8 +35,8 @@ type Wanted struct {
 	// OnDemand says that no entry has its client start the server unasked.
 	OnDemand bool `json:"on_demand,omitempty"`
 
-	// project is the one whose entry it is, if any.
-	project  string
+	// Project is the one whose entry it is, if any, and from which its name is looked up.
+	Project  string `json:"-"`
 	supplied Supplied
 }
 
@@ -119,7 +119,7 @@ func (s *Survey) want(c *config, e entry, r reading, cataloged []Server) Wanted 
 	wanted := Wanted{
 		Server:     Server{Definition: r.definition, Spec: r.spec(), Scope: disk.Real(e.scope)},
 		FromSource: r.repository != "", IsNew: true, OnDemand: e.onDemand, Setup: r.setup,
-		project: disk.Real(cmp.Or(e.scope, c.Project)),
+		Project: disk.Real(cmp.Or(e.scope, c.Project)),
 	}
 	wanted.supplied = c.fillIn(r, cmp.Or(e.scope, c.Project))
 	for _, name := range e.forwarded {
@@ -129,7 +129,7 @@ func (s *Survey) want(c *config, e entry, r reading, cataloged []Server) Wanted 
 	for i, other := range s.Servers {
 		taken[strings.ToLower(other.Name)] = true
 		// A project's server that the user's own entry starts too is the user's.
-		widens := other.IsNew && wanted.project == ""
+		widens := other.IsNew && wanted.Project == ""
 		if (widens || wanted.sees(other.Server)) && wanted.isServedBy(other) {
 			if s.Servers[i].OnDemand = other.OnDemand && e.onDemand; widens {
 				s.Servers[i].Scope = ""
@@ -139,14 +139,14 @@ func (s *Survey) want(c *config, e entry, r reading, cataloged []Server) Wanted 
 	}
 	for _, server := range cataloged {
 		// The user's own entry is started in every project, so no project may hide its name.
-		if wanted.project == "" || wanted.sees(server) {
+		if wanted.Project == "" || wanted.sees(server) {
 			taken[strings.ToLower(server.Name)] = true
 		}
 		isHidden := server.Scope == "" && slices.ContainsFunc(cataloged, func(other Server) bool {
-			return other.Name == server.Name && other.Scope != "" && other.Scope == wanted.project
+			return other.Name == server.Name && other.Scope != "" && other.Scope == wanted.Project
 		})
 		if known := (Wanted{Server: server}); wanted.IsNew && wanted.sees(server) && !isHidden && wanted.startsLike(known) {
-			known.project, known.supplied = wanted.project, wanted.supplied
+			known.Project, known.supplied = wanted.Project, wanted.supplied
 			if at := server.Definition.EnvClient; at != nil {
 				known.supplied = Supplied{}
 				if at, err := at.In(server.Scope); err == nil {
@@ -171,7 +171,7 @@ func (s *Survey) want(c *config, e entry, r reading, cataloged []Server) Wanted 
 	return wanted
 }
 
-func (w Wanted) sees(server Server) bool { return server.Scope == "" || server.Scope == w.project }
+func (w Wanted) sees(server Server) bool { return server.Scope == "" || server.Scope == w.Project }
 
 // isServedBy reports whether one probe proves both. Entries with other secrets
 // are other servers, which share an installation.
@@ -225,14 +225,9 @@ func freeName(name, client string, taken map[string]bool) string {
 	return candidate
 }
 
-// Server returns the wanted server of that name, which must be one of s.Servers.
-func (s *Survey) Server(name string) Server {
-	return s.Servers[slices.IndexFunc(s.Servers, func(w Wanted) bool { return w.Name == name })].Server
-}
-
-// ProjectOf returns the project from which a wanted server's name is to be looked up.
-func (s *Survey) ProjectOf(name string) string {
-	return s.Servers[slices.IndexFunc(s.Servers, func(w Wanted) bool { return w.Name == name })].project
+// Wanted returns the server of that name, which must be one of s.Servers.
+func (s *Survey) Wanted(name string) Wanted {
+	return s.Servers[slices.IndexFunc(s.Servers, func(w Wanted) bool { return w.Name == name })]
 }
 
 // SetStart says when the servers that the entries want are to be started.

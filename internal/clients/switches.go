@@ -1,6 +1,7 @@
 package clients
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -77,7 +78,7 @@ func claudeSwitches(c *config) switchedOff {
 		off[use{c.Project, name}] = user.disabledBy(rejected)
 	}
 	for _, path := range []string{
-		firstPlace("$CLAUDE_CONFIG_DIR/settings.json", "~/.claude/settings.json"),
+		cmp.Or(resolvePlace("$CLAUDE_CONFIG_DIR/settings.json"), resolvePlace("~/.claude/settings.json")),
 		filepath.Join(c.Project, ".claude/settings.json"), filepath.Join(c.Project, ".claude/settings.local.json"),
 	} {
 		file := readSettings(path)

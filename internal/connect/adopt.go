@@ -81,7 +81,7 @@ func (s Service) needsSignIn(ctx context.Context, url string) error {
 // asWanted returns a surveyed server as it would be if its probe passed, for a dry run.
 func (s Service) asWanted(survey *clients.Survey) clients.Prepared {
 	return func(name string) (clients.Server, error) {
-		wanted := survey.Server(name)
+		wanted := survey.Wanted(name).Server
 		wanted.Data = cmp.Or(wanted.Data, s.Home.Data(wanted.Scope, name))
 		return wanted, nil
 	}
@@ -96,7 +96,7 @@ func (s Service) preparedBy(ctx context.Context, job jobs.Job, survey *clients.S
 		if problem := job.Results[i].Error; problem != nil {
 			return clients.Server{}, problem
 		}
-		servers, err := s.servers(ctx, survey.ProjectOf(name), server.Selection{Names: []string{name}})
+		servers, err := s.servers(ctx, survey.Wanted(name).Project, server.Selection{Names: []string{name}})
 		if err != nil {
 			return clients.Server{}, err
 		}

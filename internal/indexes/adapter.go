@@ -22,8 +22,8 @@ type adapter interface {
 	// serveArgs follow the definition's own args.
 	serveArgs(settings Settings, dir, home string) []string
 	health(definition server.Definition) *server.Health
-	// settings names those that it reads.
-	settings() []string
+	// reads returns those of the settings that it has a use for.
+	reads(Settings) Settings
 }
 
 // adapters has nothing for a kind without an index.

@@ -37,4 +37,4 @@ func (indexed) serveArgs(Settings, string, string) []string { return nil }
 
 func (indexed) health(definition server.Definition) *server.Health { return definition.Health }
 
-func (indexed) settings() []string { return nil }
+func (indexed) reads(Settings) Settings { return Settings{} }

@@ -69,7 +69,9 @@ func (lore) health(server.Definition) *server.Health {
 	return &server.Health{Tool: "lore_status", Arguments: json.RawMessage(`{"check":true}`), Root: "/root", Stale: "/needs_reindex"}
 }
 
-func (lore) settings() []string { return []string{"model_dir", "usage_config", "install_model"} }
+func (lore) reads(s Settings) Settings {
+	return Settings{ModelDir: s.ModelDir, UsageConfig: s.UsageConfig, InstallModel: s.InstallModel}
+}
 
 func (lore) modelDir(settings Settings, home string) string {
 	return cmp.Or(value(settings.ModelDir), filepath.Join(home, "models", "lore"))

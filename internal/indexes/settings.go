@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/mcpprep/mcpprep/internal/base/disk"
@@ -31,29 +30,19 @@ type Settings struct {
 // For returns the settings that a kind of server reads, and a warning for each other one that was given.
 // That is no error, since one request may name servers of several kinds.
 func (s Settings) For(kind server.Kind) (read Settings, warnings []string) {
-	a := adapters[kind]
-	reads := func(name string, given bool) bool {
-		known := a != nil && slices.Contains(a.settings(), name)
-		if given && !known {
+	if a := adapters[kind]; a != nil {
+		read = a.reads(s)
+	}
+	warn := func(name string, isDropped bool) {
+		if isDropped {
 			warnings = append(warnings, fmt.Sprintf("the setting %s has no effect on a server of kind %s", name, cmp.Or(kind, server.Stdio)))
 		}
-		return known
 	}
-	if reads("resolve", s.Resolve != nil) {
-		read.Resolve = s.Resolve
-	}
-	if reads("resources", s.Resources != nil) {
-		read.Resources = s.Resources
-	}
-	if reads("model_dir", s.ModelDir != nil) {
-		read.ModelDir = s.ModelDir
-	}
-	if reads("usage_config", s.UsageConfig != nil) {
-		read.UsageConfig = s.UsageConfig
-	}
-	if reads("install_model", s.InstallModel != nil) {
-		read.InstallModel = s.InstallModel
-	}
+	warn("resolve", read.Resolve != s.Resolve)
+	warn("resources", read.Resources != s.Resources)
+	warn("model_dir", read.ModelDir != s.ModelDir)
+	warn("usage_config", read.UsageConfig != s.UsageConfig)
+	warn("install_model", read.InstallModel != s.InstallModel)
 	return read, warnings
 }
 

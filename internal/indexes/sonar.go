@@ -40,7 +40,9 @@ func (sonar) health(server.Definition) *server.Health {
 	return &server.Health{Tool: "sonar_status", Arguments: json.RawMessage(`{}`), Root: "/root", Stale: "/index/syntax_freshness"}
 }
 
-func (sonar) settings() []string { return []string{"resolve", "resources", "model_dir"} }
+func (sonar) reads(s Settings) Settings {
+	return Settings{Resolve: s.Resolve, Resources: s.Resources, ModelDir: s.ModelDir}
+}
 
 func (sonar) args(dir string, rest ...string) []string {
 	return append([]string{"--db", filepath.Join(dir, databaseFile)}, rest...)

@@ -72,10 +72,9 @@ func (c Checker) Look(ctx context.Context, tracked catalog.Tracked) (Finding, er
 func note(t *catalog.Tracking, newest *Candidate, outOfRange string, now time.Time) {
 	known := t.Newer
 	t.CheckedAt, t.OutOfRange, t.Newer = now, outOfRange, nil
-	if t.Held != nil && newest == nil {
+	if newest == nil {
 		t.Held = nil // Its publisher withdrew it.
-	}
-	if newest != nil {
+	} else {
 		if newest.Release.Published.IsZero() {
 			newest.Release.Published = now
 			if known != nil && known.Version == newest.Release.Version {

@@ -80,10 +80,7 @@ func Range(server catalog.Tracked) string {
 }
 
 func askedFor(entry server.Entry) (server.Recipe, bool) {
-	spec, err := sources.ParseSpec(entry.Spec)
-	if err != nil {
-		return server.Recipe{}, false
-	}
+	spec, _ := sources.ParseSpec(entry.Spec) // a malformed one is empty, and has no recipe
 	return spec.Recipe()
 }
 

@@ -59,3 +59,11 @@ func Copy(from, to string) (fs.FileInfo, error) {
 	_, err = io.Copy(copied, source)
 	return info, errors.Join(err, copied.Close())
 }
+
+// Upward lists dir and each directory above it.
+func Upward(dir string) []string {
+	if parent := filepath.Dir(dir); parent != dir {
+		return append([]string{dir}, Upward(parent)...)
+	}
+	return []string{dir}
+}

@@ -132,3 +132,15 @@ func expected(goType reflect.Type) string {
 		return "a number"
 	}
 }
+
+// Scalar is text that people also write as a number or a boolean.
+type Scalar string
+
+// UnmarshalJSON keeps a number or a boolean as it is spelled.
+func (s *Scalar) UnmarshalJSON(data []byte) error {
+	if kind := jsontext.Value(data).Kind(); kind == '0' || kind == 't' || kind == 'f' {
+		*s = Scalar(data)
+		return nil
+	}
+	return json.Unmarshal(data, (*string)(s))
+}

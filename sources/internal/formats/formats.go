@@ -168,14 +168,4 @@ func decode(what string, data []byte, value any) error {
 	return err
 }
 
-// scalar is text that publishers also write as a number or a boolean.
-type scalar string
-
-func (s *scalar) UnmarshalJSON(data []byte) error {
-	switch jsontext.Value(data).Kind() {
-	case '0', 't', 'f':
-		*s = scalar(data)
-		return nil
-	}
-	return json.Unmarshal(data, (*string)(s))
-}
+type scalar = strictjson.Scalar

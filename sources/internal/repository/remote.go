@@ -138,9 +138,6 @@ func greet(ctx context.Context, open func() (transport.UploadPackSession, error)
 // ref points at, so any other commit has to be found in the whole history.
 func newRequest(advertised *packp.AdvRefs, hash plumbing.Hash, ref string) *packp.UploadPackRequest {
 	offers := advertised.Capabilities.Supports
-	if hash.IsZero() && plumbing.IsHash(ref) && offers(capability.AllowReachableSHA1InWant) {
-		hash = plumbing.NewHash(ref)
-	}
 	request := packp.NewUploadPackRequest()
 	for _, wanted := range []capability.Capability{capability.Sideband64k, capability.OFSDelta, capability.NoProgress, capability.Shallow} {
 		if offers(wanted) {
@@ -152,7 +149,7 @@ func newRequest(advertised *packp.AdvRefs, hash plumbing.Hash, ref string) *pack
 			request.Wants = append(request.Wants, tip)
 		}
 	}
-	if hash.IsZero() && plumbing.IsHash(ref) && slices.Contains(request.Wants, plumbing.NewHash(ref)) {
+	if hash.IsZero() && plumbing.IsHash(ref) && (offers(capability.AllowReachableSHA1InWant) || slices.Contains(request.Wants, plumbing.NewHash(ref))) {
 		hash = plumbing.NewHash(ref)
 	}
 	if !hash.IsZero() {

@@ -3,6 +3,7 @@ package tree
 import (
 	"archive/zip"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -103,9 +104,7 @@ func (c Checkout) Cloned(files *Tree, withUntracked bool) (cloned *Tree, untrack
 }
 
 func (s stored) apply(file File) (File, error) {
-	if s.mode != 0 {
-		file.Mode = s.mode
-	}
+	file.Mode = cmp.Or(s.mode, file.Mode)
 	if !s.toLF {
 		return file, nil
 	}

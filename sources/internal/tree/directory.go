@@ -37,10 +37,7 @@ func FromDirectory(ctx context.Context, root, home string) (*Tree, error) {
 
 // addLocal passes over sockets, pipes and devices.
 func (t *Tree) addLocal(root, name string, info fs.FileInfo) error {
-	relative, err := filepath.Rel(root, name)
-	if err != nil {
-		return err
-	}
+	relative, _ := filepath.Rel(root, name) // the walk found it there
 	file := File{Path: filepath.ToSlash(relative), Mode: info.Mode(), Size: info.Size()}
 	switch info.Mode().Type() {
 	case 0:

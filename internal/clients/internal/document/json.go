@@ -49,20 +49,11 @@ func parseJSON(text []byte) (tree, error) {
 	if err := strictjson.CheckDepth("it", text); err != nil {
 		return nil, err
 	}
-	end, err := checkJSON(text)
+	end, err := jsonc.Check(text)
 	if err != nil {
-		return nil, err
+		return nil, errorAt(text, end, "%v", err)
 	}
 	return &jsonTree{text: text, root: &jsonValue{value: span{start, end}}}, nil
-}
-
-// checkJSON returns where the text's one value ends.
-func checkJSON(text []byte) (int, error) {
-	offset, err := jsonc.Check(text)
-	if err != nil {
-		return 0, errorAt(text, offset, "%v", err)
-	}
-	return offset, nil
 }
 
 // items returns the elements of a list, or the keys and values of an object in turn. The text must have been checked.
@@ -189,7 +180,7 @@ func (t *jsonTree) replaceWithin(n node, edit splice) bool {
 		}
 	} else {
 		edited := slices.Concat(t.text[n.span().start:edit.start], []byte(edit.text), t.text[edit.end:n.span().end])
-		if end, err := checkJSON(edited); err != nil || end != len(edited) {
+		if end, err := jsonc.Check(edited); err != nil || end != len(edited) {
 			return false
 		}
 		if !t.isCopy {

@@ -20,14 +20,13 @@ func (t *jsonTree) insert(path Path, value Value) ([]splice, error) {
 	if t.root == nil {
 		return nil, errors.New("the document is empty")
 	}
-	holder := t.node(path.parent())
+	holder, member := t.node(path.parent()), Member{path[len(path)-1], value}
 	if !holder.exists() {
-		return t.insert(path.parent(), nest(path[len(path)-1:], value))
+		return t.insert(path.parent(), Object{member})
 	}
 	if !t.open(holder) {
 		return nil, t.notObject(path.parent(), holder)
 	}
-	member := Member{path[len(path)-1], value}
 	if len(holder.members) == 0 {
 		return t.insertFirst(holder.span().start, member), nil
 	}
@@ -124,6 +123,6 @@ func startsLine(text []byte, offset int) bool {
 
 // indentAt is the indentation of the line that holds offset.
 func indentAt(text []byte, offset int) string {
-	line := text[bytes.LastIndexByte(text[:offset], '\n')+1:]
+	line := text[lineStart(text, offset):]
 	return string(line[:len(line)-len(bytes.TrimLeft(line, " \t"))])
 }

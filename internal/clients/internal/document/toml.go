@@ -74,7 +74,7 @@ func (t *tomlTree) readItems() error {
 		}
 		header := named(nil, node)
 		header.isHeader = true
-		header.span = span{bytes.LastIndexByte(t.text[:header.names[0].start], '\n') + 1, header.names[len(header.names)-1].end}
+		header.span = span{lineStart(t.text, header.names[0].start), header.names[len(header.names)-1].end}
 		t.items, table = append(t.items, header), header.path
 	}
 	return nil

@@ -46,7 +46,7 @@ func (t *tomlTree) insert(path Path, value Value) ([]splice, error) {
 		return t.appendTable(path, object), nil
 	}
 	if t.decoded(path.parent()) == nil {
-		return t.insert(path.parent(), nest(path[len(path)-1:], value))
+		return t.insert(path.parent(), Object{{path[len(path)-1], value}})
 	}
 	for _, item := range slices.Backward(t.items) {
 		base := item.base()

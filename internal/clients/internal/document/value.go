@@ -45,14 +45,6 @@ func (List) isValue()     {}
 func (Object) isValue()   {}
 func (verbatim) isValue() {}
 
-// nest wraps value in one object for each key.
-func nest(keys Path, value Value) Value {
-	if len(keys) == 0 {
-		return value
-	}
-	return Object{{keys[0], nest(keys[1:], value)}}
-}
-
 // oneLine spells a value in the forms that the syntaxes share, leaving an
 // object's members to the syntax.
 func oneLine(value Value, member func(Member) string) string {

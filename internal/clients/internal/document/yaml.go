@@ -166,10 +166,8 @@ func appendJSON(data []byte, n *yaml.Node) []byte {
 	switch {
 	case n == nil || n.Kind == yaml.AliasNode || n.ShortTag() == "!!null":
 		return append(data, "null"...)
-	case n.Kind == yaml.ScalarNode && n.ShortTag() == "!!bool" && strings.EqualFold(n.Value, "true"):
-		return append(data, "true"...)
 	case n.Kind == yaml.ScalarNode && n.ShortTag() == "!!bool":
-		return append(data, "false"...)
+		return strconv.AppendBool(data, strings.EqualFold(n.Value, "true"))
 	case n.Kind == yaml.ScalarNode && n.ShortTag() != "!!str" && json.Valid([]byte(n.Value)):
 		return append(data, n.Value...)
 	case n.Kind == yaml.ScalarNode:

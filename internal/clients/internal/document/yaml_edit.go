@@ -64,7 +64,7 @@ func (t *yamlTree) insert(path Path, value Value) ([]splice, error) {
 	}
 	switch {
 	case n == nil && len(path) > 1:
-		return t.insert(path.parent(), nest(path[len(path)-1:], value))
+		return t.insert(path.parent(), Object{added})
 	case len(t.text) == 0:
 		return []splice{{at(0), t.onLines(added, "")[1:] + "\n"}}, nil
 	case n == nil:

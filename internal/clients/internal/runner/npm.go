@@ -126,7 +126,7 @@ type packageFile struct {
 }
 
 func readPackage(dir string) (file packageFile) {
-	_ = json.Unmarshal([]byte(read(filepath.Join(dir, "package.json"))), &file) // without one, nothing is said
+	_ = json.Unmarshal([]byte(Read(filepath.Join(dir, "package.json"))), &file) // without one, nothing is said
 	return file
 }
 
@@ -137,7 +137,7 @@ func userNpmrc() string {
 
 func readNpmrc(file string) settings {
 	var found settings
-	for text := range strings.Lines(read(file)) {
+	for text := range strings.Lines(Read(file)) {
 		if comment := strings.IndexAny(text, ";#"); comment >= 0 {
 			text = text[:comment]
 		}

@@ -105,7 +105,7 @@ func pythonStart(flags settings, rest, with []string) (Start, error) {
 // uvPython returns the interpreter that the entry chooses. Its PATH counts only where uv has none of its own.
 func (l line) uvPython(told settings) (string, error) {
 	if s, isSet := told.last("python"); isSet {
-		return l.python(s)
+		return interpreter(s)
 	}
 	if managed, _ := os.ReadDir(cmp.Or(os.Getenv("UV_PYTHON_INSTALL_DIR"), inUVData("python"))); slices.ContainsFunc(managed, func(dir os.DirEntry) bool {
 		return strings.HasPrefix(dir.Name(), "cpython-")
@@ -119,8 +119,8 @@ func (l line) uvPython(told settings) (string, error) {
 	return own, err
 }
 
-// python reads a request for an interpreter as a version, or else a path.
-func (l line) python(s setting) (string, error) {
+// interpreter reads a request for an interpreter as a version, or else a path.
+func interpreter(s setting) (string, error) {
 	version := strings.TrimLeft(strings.TrimPrefix(strings.TrimPrefix(s.value, "c"), "python"), "@-")
 	switch {
 	case filepath.IsAbs(s.value):
@@ -178,7 +178,7 @@ func parsePipx(l line) (Start, error) {
 	}
 	for _, name := range []string{"default-python", "python"} {
 		if s, isSet := told.last(name); isSet {
-			if start.Runtime, err = l.python(s); err != nil {
+			if start.Runtime, err = interpreter(s); err != nil {
 				return Start{}, err
 			}
 		}

@@ -162,8 +162,6 @@ func versioned(recipe server.Recipe, separator string) string {
 	return recipe.Package + separator + recipe.Version
 }
 
-var errNoPackage = errors.New("its runner is given no package")
-
 // published reads the packages that a runner is to fetch: the server's, and those beside it.
 func published(recipeType string, split func(spec string) (name, version string), spec, bin string, with []string) (Start, error) {
 	isPublished := func(spec string) bool {

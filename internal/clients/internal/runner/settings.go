@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"errors"
 	"fmt"
 	"net/url"
 	"slices"
@@ -102,7 +103,7 @@ func (g grammar) readFlags(args []string) (flags settings, rest []string, ended 
 		flags = append(flags, s)
 	}
 	if len(args) == 0 {
-		return nil, nil, false, errNoPackage
+		return nil, nil, false, errors.New("its runner is given no package")
 	}
 	return flags, args, ended, nil
 }

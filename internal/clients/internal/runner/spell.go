@@ -1,8 +1,10 @@
 package runner
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -31,34 +33,31 @@ func spellNpx(start Start) []string {
 	if beside := filepath.Join(filepath.Dir(start.Runtime), "npx"); filepath.IsAbs(beside) && disk.Exists(beside) {
 		words[0] = beside
 	}
-	words = withFlag(words, "--registry", start.Registry.URL)
+	words = WithFlag(words, "--registry", start.Registry.URL)
 	for _, scope := range slices.Sorted(maps.Keys(start.Registry.Scopes)) {
 		words = append(words, "--"+scope+":registry="+start.Registry.Scopes[scope])
 	}
-	if words = withFlag(words, "--before", recipe.Before); !recipe.AllowScripts {
+	if words = WithFlag(words, "--before", recipe.Before); !recipe.AllowScripts {
 		words = append(words, "--ignore-scripts")
 	}
 	if recipe.Bin == "" && len(recipe.With) == 0 {
 		return append(words, versioned(recipe, "@"))
 	}
-	words = withFlag(words, "--package", append([]string{versioned(recipe, "@")}, recipe.With...)...)
-	if recipe.Bin == "" {
-		return append(words, recipe.Package[strings.LastIndex(recipe.Package, "/")+1:])
-	}
-	return append(words, recipe.Bin)
+	words = WithFlag(words, "--package", append([]string{versioned(recipe, "@")}, recipe.With...)...)
+	return append(words, cmp.Or(recipe.Bin, path.Base(recipe.Package)))
 }
 
 func spellUV(start Start) []string {
 	recipe := *start.Recipe
-	words := withFlag([]string{"uvx"}, "--python", start.Runtime)
-	words = withFlag(words, "--default-index", start.Registry.URL)
-	words = withFlag(words, "--index", start.Registry.Extra...)
-	words = withFlag(words, "--find-links", start.Registry.Links...)
-	words = withFlag(words, "--with", recipe.With...)
+	words := WithFlag([]string{"uvx"}, "--python", start.Runtime)
+	words = WithFlag(words, "--default-index", start.Registry.URL)
+	words = WithFlag(words, "--index", start.Registry.Extra...)
+	words = WithFlag(words, "--find-links", start.Registry.Links...)
+	words = WithFlag(words, "--with", recipe.With...)
 	if recipe.Before != "" && !strings.Contains(recipe.Before, "T") {
 		recipe.Before += "T00:00:00Z" // uv would take a bare date for that day's end
 	}
-	if words = withFlag(words, "--exclude-newer", recipe.Before); !recipe.AllowScripts {
+	if words = WithFlag(words, "--exclude-newer", recipe.Before); !recipe.AllowScripts {
 		words = append(words, "--no-build")
 	}
 	if recipe.Bin != "" {
@@ -67,8 +66,8 @@ func spellUV(start Start) []string {
 	return append(words, versioned(recipe, "@"))
 }
 
-// withFlag adds the flag once for each value that isn't empty.
-func withFlag(words []string, flag string, values ...string) []string {
+// WithFlag adds the flag once for each value that isn't empty.
+func WithFlag(words []string, flag string, values ...string) []string {
 	for _, value := range values {
 		if value != "" {
 			words = append(words, flag, value)

@@ -83,7 +83,7 @@ func (at Surroundings) upward(name string) []string {
 // checkSilent refuses files that mcpprep's installers don't read, if they speak of any of the topics.
 func checkSilent(files []string, topics ...string) error {
 	for _, file := range files {
-		content := strings.ToLower(read(file))
+		content := strings.ToLower(Read(file))
 		if slices.ContainsFunc(topics, func(topic string) bool { return strings.Contains(content, topic) }) {
 			return fmt.Errorf("its runner has settings in %s that a recipe doesn't follow", file)
 		}
@@ -91,8 +91,8 @@ func checkSilent(files []string, topics ...string) error {
 	return nil
 }
 
-// read returns a settings file's text, and none for one that the runner couldn't read either.
-func read(file string) string {
+// Read returns a settings file's text, and none for one that the runner couldn't read either.
+func Read(file string) string {
 	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() {
 		return ""
 	}
