@@ -30,7 +30,7 @@ func add(c *call) error {
 	name, command := c.Args().First(), c.serverArgs
 	if c.NArg() == 0 && len(command) == 1 && c.IsSet("definition") { // The dashes only ended the flags.
 		name, command = command[0], nil
-	} else if _, err := c.positionals("NAME"); err != nil {
+	} else if err := c.expect("NAME"); err != nil {
 		return err
 	}
 	if c.IsSet("definition") == (len(command) > 0) {

@@ -63,7 +63,7 @@ func action(do func(*call) error) cli.ActionFunc {
 // takesNone is action for a command without arguments.
 func takesNone(do func(*call) error) cli.ActionFunc {
 	return action(func(c *call) error {
-		if _, err := c.positionals(); err != nil {
+		if err := c.expect(); err != nil {
 			return err
 		}
 		return do(c)
@@ -121,25 +121,20 @@ func (c *call) usage(format string, args ...any) error {
 	return fault.New(fault.Invalid, "usage", format, args...).WithHint("See %s --help.", c.Command.HelpName)
 }
 
-// positionals returns the arguments, of which there must be exactly as many as names.
-func (c *call) positionals(names ...string) ([]string, error) {
-	args := c.Args().Slice()
-	switch {
-	case len(args) < len(names):
-		return nil, c.usage("%s needs %s", c.Command.Name, strings.Join(names[len(args):], " and "))
-	case len(args) > len(names):
-		return nil, c.usage("%s doesn't expect %q", c.Command.Name, args[len(names)])
+// expect checks that there are exactly as many arguments as names.
+func (c *call) expect(names ...string) error {
+	switch given := c.NArg(); {
+	case given < len(names):
+		return c.usage("%s needs %s", c.Command.Name, strings.Join(names[given:], " and "))
+	case given > len(names):
+		return c.usage("%s doesn't expect %q", c.Command.Name, c.Args().Get(len(names)))
 	}
-	return args, nil
+	return nil
 }
 
 // only returns a command's single argument.
 func (c *call) only(name string) (string, error) {
-	args, err := c.positionals(name)
-	if err != nil {
-		return "", err
-	}
-	return args[0], nil
+	return c.Args().First(), c.expect(name)
 }
 
 // jsonFlag reads a flag that is inline JSON, @PATH or @-, as standard JSON. It gives nil if the flag is absent.

@@ -39,8 +39,7 @@ type toolResult struct {
 func callTool(c *call) error {
 	args := c.Args().Slice()
 	if len(args) < 2 {
-		_, err := c.positionals("NAME", "TOOL")
-		return err
+		return c.expect("NAME", "TOOL")
 	}
 	arguments, err := c.toolArguments(args[0], args[1], args[2:])
 	if err != nil {

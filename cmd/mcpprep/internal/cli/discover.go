@@ -121,9 +121,7 @@ func (c *call) describeImport(server mcpprep.Imported) {
 		return
 	}
 	c.say("✓ %s  %s", strings.TrimSpace(server.Name+" "+server.Definition.Version()), server.Outcome)
-	for _, note := range server.Notes {
-		c.warn("  warning: %s", note)
-	}
+	c.warnOf(server.Notes)
 	c.say("Prepare it with: mcpprep prepare %s", server.Name)
 }
 

@@ -55,10 +55,7 @@ func verifyCommand() *cli.Command {
 
 // reportProblems exits 1 if there are any.
 func (c *call) reportProblems(problems []mcpprep.Problem, err error) error {
-	if err != nil {
-		return err
-	}
-	err = c.print(listed("problems", problems), func() { c.describeProblems(problems) })
+	err = c.answer(listed("problems", problems), err, func() { c.describeProblems(problems) })
 	if err == nil && len(problems) > 0 {
 		return exitStatus(1)
 	}
@@ -80,10 +77,7 @@ func infoCommand() *cli.Command {
 
 func showInfo(c *call) error {
 	info, err := c.manager.Info(c.ctx(), c.project())
-	if err != nil {
-		return err
-	}
-	return c.print(info, func() {
+	return c.answer(info, err, func() {
 		c.say("mcpprep %s, with %s in %s\n", info.Version, size(info.Bytes), info.Home)
 		var settings, servers [][]string
 		for _, setting := range info.Settings {

@@ -20,10 +20,6 @@ func queueFlag() cli.Flag {
 	return &cli.StringFlag{Name: "queue", Usage: "the fleet's Redis is at `URL` (default: $MCPPREP_QUEUE)"}
 }
 
-func onFlag() cli.Flag {
-	return &cli.StringFlag{Name: "on", Usage: "run on a fleet's `HOST`, on one member of any:POOL, or on all:POOL"}
-}
-
 func workerCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "worker",

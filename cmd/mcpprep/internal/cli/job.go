@@ -47,7 +47,7 @@ func jobFlags() []cli.Flag {
 		&cli.StringFlag{Name: "key", Usage: "run once under `KEY`; the same request under it gives the same job"},
 		boolFlag("background", "print the job's key and return at once"),
 		timeoutFlag(),
-		onFlag(),
+		&cli.StringFlag{Name: "on", Usage: "run on a fleet's `HOST`, on one member of any:POOL, or on all:POOL"},
 		queueFlag(),
 	}
 }

@@ -29,11 +29,8 @@ func lockCommand() *cli.Command {
 func lock(c *call) error {
 	request := mcpprep.LockRequest{Names: c.Args().Slice(), Remove: c.Bool("remove"), Check: c.Bool("check")}
 	locked, err := c.manager.Lock(c.ctx(), request, c.project())
-	if err != nil {
-		return err
-	}
 	outdated := request.Check && len(locked.Changed) > 0
-	err = c.print(locked, func() {
+	err = c.answer(locked, err, func() {
 		if outdated {
 			c.say("✗ %s differs from what is prepared, for %s", locked.Path, strings.Join(locked.Changed, ", "))
 			c.say("  Record what is prepared with mcpprep lock, or go back to the file with mcpprep sync.")
@@ -76,29 +73,22 @@ func syncProject(c *call) error {
 			AcceptTools: c.Bool("accept-tools"), AcceptRights: c.Bool("accept-rights"),
 			From: c.String("from"), NoProbe: c.Bool("no-probe"), StepTimeout: c.Duration("step-timeout"),
 		}
-		return c.submitAsking(func(options mcpprep.JobOptions) (mcpprep.Job, error) {
-			return c.manager.Sync(c.ctx(), request, options)
-		})
+		return c.submitAsking(sending(c, c.manager.Sync, request))
 	}
 	entries, err := c.manager.PreviewSync(c.project())
-	if err != nil {
-		return err
-	}
-	return c.print(listed("servers", entries), func() {
+	return c.answer(listed("servers", entries), err, func() {
 		if len(entries) == 0 {
 			c.say("The lock file holds no servers.")
 		}
 		for _, entry := range entries {
 			c.say("%s", entry.Name)
-			for _, effect := range effects(entry) {
-				c.say("  %s", strings.ReplaceAll(effect, "\n", `\n`))
-			}
+			c.describeEffects(entry)
 		}
 	})
 }
 
-// effects lists, uncut, everything that a definition would run, read or send.
-func effects(entry mcpprep.Entry) []string {
+// describeEffects lists, uncut, everything that a definition would run, read or send.
+func (c *call) describeEffects(entry mcpprep.Entry) {
 	var lines []string
 	add := func(verb string, words ...string) {
 		if words = slices.DeleteFunc(slices.Clone(words), func(word string) bool { return word == "" }); len(words) > 0 {
@@ -147,5 +137,7 @@ func effects(entry mcpprep.Entry) []string {
 	if health := definition.Health; health != nil {
 		add("calls", health.Tool, string(health.Arguments))
 	}
-	return append(lines, confinementEffects(definition)...)
+	for _, line := range append(lines, confinementEffects(definition)...) {
+		c.say("  %s", strings.ReplaceAll(line, "\n", `\n`))
+	}
 }

@@ -139,9 +139,7 @@ func (c *call) describeResult(result mcpprep.Result) {
 	for _, line := range result.Confinement {
 		c.say("  %s", line)
 	}
-	for _, warning := range result.Warnings {
-		c.warn("  warning: %s", warning)
-	}
+	c.warnOf(result.Warnings)
 }
 
 func jobCommandLine(key, flag string) string {

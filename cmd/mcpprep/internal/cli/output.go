@@ -89,6 +89,12 @@ func (c *call) printJSON(document any) error {
 func (c *call) say(format string, args ...any)  { writeLine(c.stdout, format, args...) }
 func (c *call) warn(format string, args ...any) { writeLine(c.stderr, format, args...) }
 
+func (c *call) warnOf(warnings []string) {
+	for _, warning := range warnings {
+		c.warn("  warning: %s", warning)
+	}
+}
+
 // writeLine takes a line for prose only if its format opens with a mark or offers a command, so that what a server says is left as it is.
 func writeLine(out io.Writer, format string, args ...any) {
 	line := fmt.Sprintf(format, args...)

@@ -25,15 +25,10 @@ mcpprep pack memory playwright --output servers.mcppack`,
 
 func pack(c *call) error {
 	packed, err := c.manager.Pack(c.ctx(), mcpprep.PackRequest{Names: c.Args().Slice(), Output: c.String("output")}, c.project())
-	if err != nil {
-		return err
-	}
-	return c.print(packed, func() {
+	return c.answer(packed, err, func() {
 		c.say("✓ %s holds %s", packed.Path, strings.Join(packed.Servers, ", "))
 		c.say("  %s, %s", humanize.Bytes(uint64(packed.Size)), packed.Digest)
-		for _, warning := range packed.Warnings {
-			c.warn("  warning: %s", warning)
-		}
+		c.warnOf(packed.Warnings)
 	})
 }
 
@@ -45,9 +40,7 @@ func (c *call) describePack(discovery mcpprep.Discovery) {
 		if server.Unsupported != "" {
 			c.say("  %s", server.Unsupported)
 		}
-		for _, effect := range effects(mcpprep.Entry{Definition: server.Definition}) {
-			c.say("  %s", strings.ReplaceAll(effect, "\n", `\n`))
-		}
+		c.describeEffects(mcpprep.Entry{Definition: server.Definition})
 	}
 	c.say("Take them with: mcpprep prepare %s", shellescape.Quote(discovery.Source.URL))
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -72,8 +73,5 @@ func removeProfile(c *call, name string) error {
 }
 
 func membersOf(profile mcpprep.Profile) string {
-	if len(profile.Servers) == 0 {
-		return "no servers"
-	}
-	return strings.Join(profile.Servers, ", ")
+	return cmp.Or(strings.Join(profile.Servers, ", "), "no servers")
 }

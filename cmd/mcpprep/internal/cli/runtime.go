@@ -180,14 +180,11 @@ func runtimeOperation(c *call, id string) error {
 
 // showReceipt always prints a receipt that exists, whatever the exit status.
 func (c *call) showReceipt(receipt mcpprep.Receipt, err error) error {
-	if err != nil {
-		return err
-	}
 	document := struct {
 		mcpprep.Receipt
 		Error *mcpprep.Error `json:"error"`
 	}{receipt, fault.From(receipt.Err())}
-	err = c.print(document, func() {
+	err = c.answer(document, err, func() {
 		c.say("%s: %s", receipt.OperationID, receipt.Status)
 		if document.Error != nil {
 			explain(c.stderr, "mcpprep: ", document.Error)

@@ -35,7 +35,7 @@ mcpprep secret set tickets TICKETS_TOKEN --from 'op read op://work/tickets/token
 	}
 }
 
-// secretArgs is positionals, but never repeats an argument, which may be the value.
+// secretArgs is like expect, but never repeats an argument, which may be the value.
 func (c *call) secretArgs() (name, variable string, err error) {
 	if c.NArg() != 2 || c.serverArgs != nil || strings.Contains(c.Args().Get(1), "=") {
 		return "", "", c.usage("secret %s takes NAME and VAR, and never a value, which others could see on a command line", c.Command.Name)
@@ -61,10 +61,7 @@ func setSecret(c *call) (err error) {
 		return err
 	}
 	kept, err := c.manager.SetSecret(c.ctx(), request)
-	if err != nil {
-		return err
-	}
-	return c.print(kept, func() {
+	return c.answer(kept, err, func() {
 		if kept.Package == "" {
 			c.say("✓ %s is kept for %s. No server has that name yet; the first that you prepare or add under it gets the secret", kept.Variable, whose(kept))
 			return
@@ -93,15 +90,8 @@ func listSecrets(c *call) error {
 		return c.usage("secret list takes at most one NAME")
 	}
 	secrets, err := c.manager.Secrets(c.ctx(), c.Args().First())
-	if err != nil {
-		return err
-	}
-	return c.print(listed("secrets", secrets), func() {
-		var rows [][]string
-		for _, secret := range secrets {
-			rows = append(rows, []string{secret.Name, secret.Variable, secret.Source, cmp.Or(secret.Package, "-"), cmp.Or(secret.Scope, "user")})
-		}
-		c.tableOr("No secret is kept.", "NAME VARIABLE SOURCE FOR SCOPE", rows)
+	return answerList(c, "secrets", secrets, err, "No secret is kept.", "NAME VARIABLE SOURCE FOR SCOPE", func(secret mcpprep.Secret) []string {
+		return []string{secret.Name, secret.Variable, secret.Source, cmp.Or(secret.Package, "-"), cmp.Or(secret.Scope, "user")}
 	})
 }
 
@@ -111,10 +101,7 @@ func removeSecret(c *call) error {
 		return err
 	}
 	removed, err := c.manager.RemoveSecret(c.ctx(), name, variable, c.project())
-	if err != nil {
-		return err
-	}
-	return c.print(removed, func() { c.say("✓ removed %s of %s", removed.Variable, whose(removed)) })
+	return c.answer(removed, err, func() { c.say("✓ removed %s of %s", removed.Variable, whose(removed)) })
 }
 
 func allowSecrets(c *call) error {
@@ -125,10 +112,8 @@ func allowSecrets(c *call) error {
 		Name   string `json:"name"`
 		Change string `json:"change"`
 	}{c.Args().Get(0), c.Args().Get(1)}
-	if err := c.manager.AllowSecrets(c.ctx(), allowed.Name, allowed.Change, c.project()); err != nil {
-		return err
-	}
-	return c.print(allowed, func() { c.say("✓ that change may have %s's secrets; now make it again", allowed.Name) })
+	err := c.manager.AllowSecrets(c.ctx(), allowed.Name, allowed.Change, c.project())
+	return c.answer(allowed, err, func() { c.say("✓ that change may have %s's secrets; now make it again", allowed.Name) })
 }
 
 // canAsk reports whether a person is there to answer.

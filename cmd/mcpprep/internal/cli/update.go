@@ -52,10 +52,8 @@ func track(c *call) error {
 	if c.Bool("all") {
 		return trackAll(c)
 	}
-	if c.NArg() != 1 {
-		if _, err := c.positionals("NAME", "a mode"); err != nil {
-			return err
-		}
+	if c.NArg() == 0 || c.NArg() > 2 {
+		return c.expect("NAME", "a mode")
 	}
 	name := c.Args().First()
 	settings := mcpprep.TrackingSettings{
@@ -140,8 +138,6 @@ func rollback(c *call, name string) error {
 		for _, change := range entry.Undid {
 			c.say("  %s", change)
 		}
-		for _, warning := range entry.Warnings {
-			c.warn("  warning: %s", warning)
-		}
+		c.warnOf(entry.Warnings)
 	})
 }
