@@ -10,6 +10,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mcpprep/mcpprep/internal/base/fault"
+	"github.com/mcpprep/mcpprep/internal/base/rawjson"
 	"github.com/mcpprep/mcpprep/internal/base/revision"
 	"github.com/mcpprep/mcpprep/internal/base/text"
 	"github.com/mcpprep/mcpprep/internal/server"
@@ -39,9 +40,7 @@ type Info struct {
 
 // Offers reports whether the server declared a capability, such as "tools".
 func (i Info) Offers(capability string) bool {
-	var declared map[string]any
-	_ = json.Unmarshal(i.Capabilities, &declared)
-	return declared[capability] != nil
+	return rawjson.Decode[map[string]any](i.Capabilities)[capability] != nil
 }
 
 // manner is how a session is opened.

@@ -2,6 +2,7 @@ package mcpconn
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -39,10 +40,7 @@ func (f writerFunc) Write(data []byte) (int, error) {
 }
 
 func newOutput(target Target) *output {
-	o := &output{patience: "in time", log: target.Log, secrets: target.Secrets}
-	if o.log == nil {
-		o.log = io.Discard
-	}
+	o := &output{patience: "in time", log: cmp.Or(target.Log, io.Discard), secrets: target.Secrets}
 	o.stderr = secret.NewWriter(io.MultiWriter(&o.tail, writerFunc(o.record)), o.secrets)
 	o.noise = secret.NewWriter(io.MultiWriter(writerFunc(o.keepNoise), writerFunc(o.record)), o.secrets)
 	return o

@@ -7,6 +7,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
+	"github.com/mcpprep/mcpprep/internal/base/rawjson"
 	"github.com/mcpprep/mcpprep/internal/mcpconn/internal/link"
 )
 
@@ -41,9 +42,7 @@ func (s *Session) receive(request *jsonrpc.Request) {
 	case request.IsCall():
 		s.answer(request)
 	case request.Method == methodCancelled:
-		var params cancellation
-		_ = json.Unmarshal(request.Params, &params)
-		s.stopAnswering(link.ID(params.RequestID))
+		s.stopAnswering(link.ID(rawjson.Decode[cancellation](request.Params).RequestID))
 	case s.options.OnNotification != nil:
 		s.options.OnNotification(request.Method, request.Params)
 	}

@@ -17,16 +17,7 @@ type spool struct {
 	filed []int // the length of each item in file
 }
 
-func (s *spool) add(items []json.RawMessage) error {
-	for _, item := range items {
-		if err := s.addOne(item); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (s *spool) addOne(item json.RawMessage) (err error) {
+func (s *spool) add(item json.RawMessage) (err error) {
 	if s.bytes += len(item); s.bytes <= spoolMemory {
 		s.held = append(s.held, bytes.Clone(item)) // or it would keep its whole message alive
 		return nil

@@ -31,11 +31,6 @@ func (s *Session) CallTool(ctx context.Context, name string, arguments json.RawM
 	return s.Call(ctx, "tools/call", params)
 }
 
-type toolPage struct {
-	tools      json.RawMessage
-	nextCursor string
-}
-
 // ListTools returns the tools of every page, each as the server wrote it. Like
 // any client, it doesn't ask a server that declares no tools.
 func (s *Session) ListTools(ctx context.Context) ([]json.RawMessage, error) {
@@ -46,18 +41,18 @@ func (s *Session) ListTools(ctx context.Context) ([]json.RawMessage, error) {
 	defer earlier.close()
 	count, size, seen := 0, 0, map[string]bool{}
 	for cursor := ""; ; {
-		page, err := s.toolPage(ctx, cursor)
+		page, next, err := s.toolPage(ctx, cursor)
 		if err != nil {
 			return nil, err
 		}
 		var listed []json.RawMessage
-		for tool := range rawjson.Elements(page.tools) {
+		for tool := range rawjson.Elements(page) {
 			if count++; count > maxTools {
 				return nil, endlessList("has more than 10,000 tools")
 			}
 			listed = append(listed, tool)
 		}
-		cursor, size = page.nextCursor, size+len(page.tools)
+		cursor, size = next, size+len(page)
 		key := digest.Bytes([]byte(cursor))
 		switch {
 		case size > maxListBytes:
@@ -71,8 +66,10 @@ func (s *Session) ListTools(ctx context.Context) ([]json.RawMessage, error) {
 			return nil, endlessList("has more than 10,000 pages")
 		}
 		seen[key] = true
-		if err := earlier.add(listed); err != nil {
-			return nil, err
+		for _, tool := range listed {
+			if err := earlier.add(tool); err != nil {
+				return nil, err
+			}
 		}
 	}
 }
@@ -82,7 +79,7 @@ func endlessList(what string) error {
 		WithHint("Try another version of the server, or an option that offers fewer tools.")
 }
 
-func (s *Session) toolPage(ctx context.Context, cursor string) (page toolPage, err error) {
+func (s *Session) toolPage(ctx context.Context, cursor string) (tools json.RawMessage, nextCursor string, err error) {
 	params := object{}
 	if cursor != "" {
 		params["cursor"] = rawjson.Must(cursor)
@@ -90,19 +87,18 @@ func (s *Session) toolPage(ctx context.Context, cursor string) (page toolPage, e
 	result, err := s.Call(ctx, "tools/list", rawjson.Must(params))
 	if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok {
 		if refusal.Code == jsonrpc.CodeMethodNotFound && cursor == "" {
-			return page, nil
+			return nil, "", nil
 		}
 		err := fault.New(fault.Failed, "list-failed", "the server answered %q", s.output.line(refusal.Message))
-		return page, s.output.explain(err, "to tools/list")
+		return nil, "", s.output.explain(err, "to tools/list")
 	}
 	if err != nil {
-		return page, err
+		return nil, "", err
 	}
 	members := rawjson.Members(result, "tools", "nextCursor")
-	page = toolPage{tools: members["tools"], nextCursor: rawjson.String(members["nextCursor"])}
-	if !bytes.HasPrefix(page.tools, []byte("[")) {
-		return page, fault.New(fault.Failed, "invalid-tools", "the answer to tools/list is no list of tools: %s", s.output.quote(result)).
+	if !bytes.HasPrefix(members["tools"], []byte("[")) {
+		return nil, "", fault.New(fault.Failed, "invalid-tools", "the answer to tools/list is no list of tools: %s", s.output.quote(result)).
 			WithHint("Try another version of the server.")
 	}
-	return page, nil
+	return members["tools"], rawjson.String(members["nextCursor"]), nil
 }

@@ -115,8 +115,6 @@ func ask(ctx context.Context, s launch.Launcher, plan launch.Plan, state *launch
 	}
 	if err == nil {
 		state.ToolsDigest = server.ToolsDigest(report.Tools)
-	}
-	if err == nil {
 		err = trial.Check(ctx, s, plan)
 	}
 	switch proof := plan.Manifest.Proof; {

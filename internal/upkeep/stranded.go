@@ -22,7 +22,7 @@ func strandedData(ctx context.Context, s launch.Launcher, entry server.Entry, pr
 	for _, dir := range s.Keeper(entry).Unseen() {
 		problems = append(problems, Problem{
 			entry.Name, "data-conflict", "two of its releases changed the same files; the older one's are in " + dir,
-			"Take what you need from there, then run: " + shellescape.QuoteCommand([]string{"rm", "-r", dir}),
+			"Take what you need from there, then run: " + spell("rm", "-r", dir),
 		})
 	}
 	plans := plansOf(ctx, s, entry, project)

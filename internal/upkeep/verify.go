@@ -86,19 +86,15 @@ func verifyGeneration(ctx context.Context, s launch.Launcher, plan launch.Plan, 
 	if err != nil {
 		return []Problem{{name, "damaged-generation", err.Error(), "Run: " + command("prepare", plan)}}
 	}
-	var problems []Problem
-	if len(damaged) > 0 {
-		repair := "prepare"
-		if s.Store.LooksIntact(ctx, id) {
-			repair = "refresh" // prepare trusts sizes and times
-		}
-		problems = append(problems, Problem{
-			name, "damaged-generation",
-			fmt.Sprintf("%s changed, lost a permission or went missing in generation %s, such as %s", text.Count(len(damaged), "file"), id, damaged[0]),
-			"Run: " + command(repair, plan),
-		})
+	if len(damaged) == 0 {
+		return nil
 	}
-	return problems
+	repair := "prepare"
+	if s.Store.LooksIntact(ctx, id) {
+		repair = "refresh" // prepare trusts sizes and times
+	}
+	message := fmt.Sprintf("%s changed, lost a permission or went missing in generation %s, such as %s", text.Count(len(damaged), "file"), id, damaged[0])
+	return []Problem{{name, "damaged-generation", message, "Run: " + command(repair, plan)}}
 }
 
 // command spells a command for a plan's server, which works from any directory.

@@ -49,7 +49,7 @@ func replace(ctx context.Context, home, ours string) (changed bool, err error) {
 		return false, nil
 	}
 	var stderr process.Tail
-	if _, err := crontab(ctx, "-", after.String(), &stderr); err != nil {
+	if _, err := run(ctx, process.Command{Path: "crontab", Args: []string{"-"}, Stdin: strings.NewReader(after.String()), Stderr: &stderr}); err != nil {
 		return false, explain("write", err, &stderr)
 	}
 	return true, nil
@@ -59,7 +59,7 @@ func replace(ctx context.Context, home, ours string) (changed bool, err error) {
 // none counts as empty: taking another failure for that would erase the user's lines.
 func read(ctx context.Context) (string, error) {
 	var stderr process.Tail
-	table, err := crontab(ctx, "-l", "", &stderr)
+	table, err := run(ctx, process.Command{Path: "crontab", Args: []string{"-l"}, Stderr: &stderr})
 	switch said := stderr.String(); {
 	case err == nil && table != "":
 		return strings.TrimSuffix(table, "\n") + "\n", nil
@@ -71,15 +71,11 @@ func read(ctx context.Context) (string, error) {
 	return "", explain("read", err, &stderr)
 }
 
-func crontab(ctx context.Context, arg, input string, stderr *process.Tail) (string, error) {
+// run returns what a scheduler's program prints.
+func run(ctx context.Context, command process.Command) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, programTimeout)
 	defer cancel()
-	out, err := process.Output(ctx, process.Command{
-		Path:   "crontab",
-		Args:   []string{arg},
-		Stdin:  strings.NewReader(input),
-		Stderr: stderr,
-	}, maxOutput)
+	out, err := process.Output(ctx, command, maxOutput)
 	return string(out), err
 }
 

@@ -2,9 +2,7 @@ package schedule
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -67,7 +65,7 @@ func removeAgent(ctx context.Context, home string) (changed bool, err error) {
 		return false, err
 	}
 	wasLoaded := launchctl(ctx, "bootout", service(home)) == nil
-	if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := disk.IgnoreMissing(os.Remove(path)); err != nil {
 		return wasLoaded, err
 	}
 	hadLine, err := dropLine(ctx, home)
@@ -83,10 +81,8 @@ func dropLine(ctx context.Context, home string) (bool, error) {
 }
 
 func launchctl(ctx context.Context, args ...string) error {
-	ctx, cancel := context.WithTimeout(ctx, programTimeout)
-	defer cancel()
 	var stderr process.Tail
-	if _, err := process.Output(ctx, process.Command{Path: "launchctl", Args: args, Stderr: &stderr}, maxOutput); err != nil {
+	if _, err := run(ctx, process.Command{Path: "launchctl", Args: args, Stderr: &stderr}); err != nil {
 		return fmt.Errorf("%w%s", err, stderr.Quote())
 	}
 	return nil

@@ -45,12 +45,13 @@ const (
 var lists = []string{"tools", "prompts", "resources"}
 
 // Of returns the revision that a request's params name. Only stateless ones do.
-func Of(params json.RawMessage) string { return rawjson.String(meta(params, keyVersion)) }
+func Of(params json.RawMessage) string { return rawjson.String(Meta(params, keyVersion)) }
 
 // WantsLog reports whether a stateless request's params ask for log messages.
-func WantsLog(params json.RawMessage) bool { return meta(params, keyLogLevel) != nil }
+func WantsLog(params json.RawMessage) bool { return Meta(params, keyLogLevel) != nil }
 
-func meta(params json.RawMessage, key string) json.RawMessage {
+// Meta returns one member of the _meta of params or of a result, or nil.
+func Meta(params json.RawMessage, key string) json.RawMessage {
 	return rawjson.Member(rawjson.Member(params, "_meta"), key)
 }
 

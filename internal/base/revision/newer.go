@@ -124,7 +124,7 @@ func (c *newerClient) start(call *resumable) {
 	}
 	params := fields(call.params).withMeta(object{keyVersion: nil, keyClient: nil, keyCapabilities: nil, keyLogLevel: nil})
 	params["inputResponses"], params["requestState"] = nil, nil
-	call.progress = meta(call.params, "progressToken")
+	call.progress = Meta(call.params, "progressToken")
 	call.sent = c.ask(call.id, call.method, params.raw(), func(reply message) {
 		call.reply = &reply
 		c.advance(call)
@@ -144,7 +144,7 @@ func (c *newerClient) drop(call *resumable) {
 
 // logLevel is the rank from which the client wants log messages, past the last if it wants none.
 func (r *resumable) logLevel() int {
-	if rank := slices.Index(logLevels, rawjson.String(meta(r.params, keyLogLevel))); rank >= 0 {
+	if rank := slices.Index(logLevels, rawjson.String(Meta(r.params, keyLogLevel))); rank >= 0 {
 		return rank
 	}
 	return len(logLevels)
@@ -165,7 +165,7 @@ func (c *newerClient) fromServer(m message) {
 		params := fields(m.params)
 		for _, call := range c.calls {
 			if call.id != nil && call.progress != nil && key(call.progress) == key(params["progressToken"]) {
-				if params["progressToken"] = meta(call.params, "progressToken"); params["progressToken"] != nil {
+				if params["progressToken"] = Meta(call.params, "progressToken"); params["progressToken"] != nil {
 					c.client.add(request(nil, m.method, params.raw()))
 				}
 				return

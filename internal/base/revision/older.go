@@ -221,7 +221,7 @@ func (c *olderClient) confirm(reply message) {
 }
 
 func (c *olderClient) fromServer(m message) {
-	switch subscription := meta(m.params, keySubscription); {
+	switch subscription := Meta(m.params, keySubscription); {
 	case m.isRequest(): // against the revision, but the client can answer it
 		c.questions[key(m.id)] = func(reply message) { c.server.add(reply.raw) }
 		c.client.add(m.raw)

@@ -21,7 +21,7 @@ func identify(m message) identity {
 		hello := fields(m.params)
 		return identity{or(hello["clientInfo"], unknownClient), orEmpty(hello["capabilities"])}
 	}
-	return identity{or(meta(m.params, keyClient), unknownClient), orEmpty(meta(m.params, keyCapabilities))}
+	return identity{or(Meta(m.params, keyClient), unknownClient), orEmpty(Meta(m.params, keyCapabilities))}
 }
 
 // speaksOlder reports whether the client declares something that only the revisions with sessions have.

@@ -33,8 +33,6 @@ func listen(port int, visit func(string)) (*callback, error) {
 	return &callback{listener: listener, url: "http://" + listener.Addr().String() + "/callback", visit: visit}, nil
 }
 
-func (c *callback) close() { _ = c.listener.Close() }
-
 // fetch sends the user to the consent page and waits for the answer.
 func (c *callback) fetch(ctx context.Context, args *auth.AuthorizationArgs) (*auth.AuthorizationResult, error) {
 	page, err := url.Parse(args.URL)

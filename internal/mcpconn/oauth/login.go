@@ -65,7 +65,7 @@ func authorize(ctx context.Context, target mcpconn.Target, options Options, earl
 	if err != nil {
 		return granted, err
 	}
-	defer callback.close()
+	defer callback.listener.Close()
 	config := options.handlerConfig(callback)
 	config.ScopeFilter = func(suggested []string) []string { return options.scopes(suggested, earlier) }
 	config.NewTokenSource = func(_ context.Context, client *oauth2.Config, token *oauth2.Token) (oauth2.TokenSource, error) {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/mcpprep/mcpprep/internal/base/atomicfile"
 	"github.com/mcpprep/mcpprep/internal/base/digest"
+	"github.com/mcpprep/mcpprep/internal/base/disk"
 )
 
 // Store holds one login for each URL. A token is found by its server's exact
@@ -43,12 +44,9 @@ func (s Store) path(url string) string {
 // load returns nil if there is no login. A damaged one counts as none: logging in mends both.
 func (s Store) load(url string) (*grant, error) {
 	data, err := os.ReadFile(s.path(url))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
 	var stored *grant
 	if err != nil || json.Unmarshal(data, &stored) != nil {
-		return nil, err
+		return nil, disk.IgnoreMissing(err)
 	}
 	return stored, nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -11,19 +12,14 @@ import (
 
 	"github.com/mcpprep/mcpprep"
 	"github.com/mcpprep/mcpprep/internal/base/fault"
+	"github.com/mcpprep/mcpprep/internal/base/rawjson"
 	"github.com/mcpprep/mcpprep/internal/base/revision"
 )
 
 // newFront speaks the revisions that have sessions. A later one is translated on the way in.
 func (g *Gateway) newFront() *mcp.Server {
-	var revisions []string
-	for _, known := range mcp.SupportedProtocolVersions() {
-		if known < revision.Stateless {
-			revisions = append(revisions, known)
-		}
-	}
 	front := mcp.NewServer(&mcp.Implementation{Name: "mcpprep", Version: mcpprep.Version()}, &mcp.ServerOptions{
-		SupportedProtocolVersions: revisions,
+		SupportedProtocolVersions: sessionRevisions(),
 		// Everything is declared, since a reload may bring a server that has it.
 		Capabilities: &mcp.ServerCapabilities{
 			Tools:       &mcp.ToolCapabilities{ListChanged: true},
@@ -40,6 +36,10 @@ func (g *Gateway) newFront() *mcp.Server {
 	})
 	front.AddReceivingMiddleware(g.intercept)
 	return front
+}
+
+func sessionRevisions() []string {
+	return slices.DeleteFunc(slices.Clone(mcp.SupportedProtocolVersions()), func(known string) bool { return known >= revision.Stateless })
 }
 
 // intercept leaves the handshake, pings and cancellation to the SDK, and answers the rest itself.
@@ -118,9 +118,7 @@ func (g *Gateway) answer(ctx context.Context, from *client, params mcp.Params) (
 
 // cursorOf returns the cursor in a request for a list.
 func cursorOf(params mcp.Params) string {
-	var page struct{ Cursor string }
-	_ = json.Unmarshal(encode(params), &page)
-	return page.Cursor
+	return rawjson.String(rawjson.Member(encode(params), "cursor"))
 }
 
 // instructions gathers what the servers told their probes.

@@ -2,6 +2,8 @@ package gateway
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -87,12 +89,8 @@ func Open(ctx context.Context, manager *mcpprep.Manager, config Config) (*Gatewa
 
 // noneKnown catches a mistyped selection. One unknown name among others only leaves that one out.
 func noneKnown(offer mcpprep.Offering) error {
-	for _, offered := range offer.Servers {
-		if offered.Entry().Revision != "" {
-			return nil
-		}
-	}
-	if len(offer.Servers) == 0 {
+	isKnown := func(offered *mcpprep.Offered) bool { return offered.Entry().Revision != "" }
+	if len(offer.Servers) == 0 || slices.ContainsFunc(offer.Servers, isKnown) {
 		return nil
 	}
 	return offer.Servers[0].State.Error
@@ -102,10 +100,7 @@ func noneKnown(offer mcpprep.Offering) error {
 func (g *Gateway) Close() {
 	g.end()
 	g.mu.Lock()
-	var stopping []*connection
-	for c := range g.connections {
-		stopping = append(stopping, c)
-	}
+	stopping := slices.Collect(maps.Keys(g.connections))
 	for _, s := range g.servers {
 		s.retire()
 	}

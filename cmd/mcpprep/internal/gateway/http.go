@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"crypto/subtle"
 	"errors"
@@ -63,10 +64,7 @@ func Listen(config HTTPConfig) (*Endpoint, error) {
 	if config.SessionTimeout <= 0 {
 		return nil, badFlag("--session-timeout", "a duration such as 1h")
 	}
-	if host == "" {
-		host = "127.0.0.1"
-	}
-	listener, err := net.Listen("tcp", net.JoinHostPort(host, port))
+	listener, err := net.Listen("tcp", net.JoinHostPort(cmp.Or(host, "127.0.0.1"), port))
 	if err != nil {
 		return nil, fault.New(fault.Failed, "listen-failed", "the gateway can't listen: %w", err).WithHint("Choose another address; port 0 takes any free one.")
 	}

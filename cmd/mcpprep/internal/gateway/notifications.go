@@ -3,6 +3,8 @@ package gateway
 import (
 	"context"
 	"encoding/json"
+
+	"github.com/mcpprep/mcpprep/internal/base/rawjson"
 )
 
 func (c *connection) onNotification(method string, params json.RawMessage) {
@@ -31,8 +33,7 @@ func (c *connection) onNotification(method string, params json.RawMessage) {
 func (c *connection) relay(method string, members object, params json.RawMessage) bool {
 	switch method {
 	case "notifications/progress":
-		var id int64
-		_ = json.Unmarshal(members[progressTokenKey], &id)
+		id := rawjson.Decode[int64](members[progressTokenKey])
 		if call := c.calls[id]; call != nil && call.progressToken != nil {
 			members[progressTokenKey] = encode(call.progressToken)
 			return call.client.post(call.ctx, &call.outbox, method, encode(members))

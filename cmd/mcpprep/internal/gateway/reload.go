@@ -139,11 +139,9 @@ func (g *Gateway) serverFor(offered *mcpprep.Offered, refusal error) *server {
 		return old
 	}
 	s := &server{g: g, name: offered.State.Name, offered: offered, leftOut: refusal, instances: map[*client]*instance{}, notes: map[string]string{}}
-	if old != nil {
-		// Disabling and enabling a server is no approval of its tools.
-		if old.offered.State.Disabled != offered.State.Disabled && old.offered.SameServer(offered) && len(old.withheldTools()) > 0 {
-			s.live = old.live
-		}
+	// Disabling and enabling a server is no approval of its tools.
+	if old != nil && old.offered.State.Disabled != offered.State.Disabled && old.offered.SameServer(offered) && len(old.withheldTools()) > 0 {
+		s.live = old.live
 	}
 	if refusal != nil && (!fault.HasReason(refusal, "disabled") || len(g.offer.Names) > 0) {
 		g.log.printf("%s is left out: %s", s.name, describe(refusal))

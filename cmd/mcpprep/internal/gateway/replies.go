@@ -57,7 +57,7 @@ func (r *replies) route(message []byte) {
 		return
 	}
 	params := members["params"]
-	if to := r.find(metaOf(params, mcp.MetaKeySubscriptionID), params); to != nil {
+	if to := r.find(revision.Meta(params, mcp.MetaKeySubscriptionID), params); to != nil {
 		to.notify(rawjson.Replace(message, "params", to.relabel(params)))
 	}
 }
@@ -94,7 +94,7 @@ type reply struct {
 func newReply(w http.ResponseWriter, id, params json.RawMessage) *reply {
 	r := &reply{w: w, id: id, wantsLog: revision.WantsLog(params), done: make(chan struct{})}
 	var token any
-	if json.Unmarshal(metaOf(params, progressTokenKey), &token) == nil {
+	if json.Unmarshal(revision.Meta(params, progressTokenKey), &token) == nil {
 		r.progressToken = encode(token) // as it will come back
 	}
 	return r
@@ -102,7 +102,7 @@ func newReply(w http.ResponseWriter, id, params json.RawMessage) *reply {
 
 // relabel gives params or a result the subscription's id as the client knows it.
 func (r *reply) relabel(raw json.RawMessage) json.RawMessage {
-	if metaOf(raw, mcp.MetaKeySubscriptionID) == nil {
+	if revision.Meta(raw, mcp.MetaKeySubscriptionID) == nil {
 		return raw
 	}
 	return rawjson.Replace(raw, "_meta", rawjson.Replace(rawjson.Member(raw, "_meta"), mcp.MetaKeySubscriptionID, r.id))
@@ -162,9 +162,7 @@ func (r *reply) close() {
 }
 
 func statusOf(failure json.RawMessage) int {
-	var code int64
-	_ = json.Unmarshal(rawjson.Member(failure, "code"), &code)
-	switch code {
+	switch rawjson.Decode[int64](rawjson.Member(failure, "code")) {
 	case jsonrpc.CodeMethodNotFound:
 		return http.StatusNotFound
 	case jsonrpc.CodeInvalidRequest, mcp.CodeHeaderMismatch, mcp.CodeUnsupportedProtocolVersion, mcp.CodeMissingRequiredClientCapabilities:

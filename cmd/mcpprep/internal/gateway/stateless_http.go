@@ -2,7 +2,6 @@ package gateway
 
 import (
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"io"
 	"mime"
@@ -79,11 +78,10 @@ func (g *Gateway) needsNames() bool {
 // insistOnSession makes a client fall back to initialize. Nothing would tie its calls together otherwise, and
 // each would find a server that has forgotten the last. One that can't fall back looks the same, and is told what to do.
 func (r *reply) insistOnSession() {
-	supported := slices.DeleteFunc(slices.Clone(mcp.SupportedProtocolVersions()), func(version string) bool { return version >= revision.Stateless })
 	r.fail(jsonrpc.Error{
 		Code:    mcp.CodeUnsupportedProtocolVersion,
 		Message: "to use revision " + revision.Stateless + ", send the header \"" + nameHeader + ": NAME\" beside the token, with a name for each client",
-		Data:    encode(mcp.UnsupportedProtocolVersionData{Supported: supported, Requested: revision.Stateless}),
+		Data:    encode(mcp.UnsupportedProtocolVersionData{Supported: sessionRevisions(), Requested: revision.Stateless}),
 	})
 }
 
@@ -158,8 +156,4 @@ func (c *client) awaitRetry(requestState string) {
 	} else {
 		c.expiry.Reset(min(answerTimeout, c.g.web.SessionTimeout))
 	}
-}
-
-func metaOf(params json.RawMessage, key string) json.RawMessage {
-	return rawjson.Member(rawjson.Member(params, "_meta"), key)
 }

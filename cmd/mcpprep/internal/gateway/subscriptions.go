@@ -72,14 +72,7 @@ func (i *instance) subscribedURIs() map[string]bool {
 	return uris
 }
 
-func (i *instance) subscribed() bool {
-	for key := range i.server.g.subscriptions {
-		if i.holds(key) {
-			return true
-		}
-	}
-	return false
-}
+func (i *instance) subscribed() bool { return len(i.subscribedURIs()) > 0 }
 
 // wakeForSubscribers starts a server that clients are waiting to hear from.
 func (i *instance) wakeForSubscribers() {

@@ -27,7 +27,6 @@ type Endpoint struct {
 
 // remote is what both HTTP transports share.
 type remote struct {
-	url      string
 	guard    *guard
 	client   *http.Client
 	incoming chan jsonrpc.Message
@@ -37,7 +36,7 @@ type remote struct {
 
 // Dial connects to a remote server. ctx bounds only the connecting.
 func Dial(ctx context.Context, endpoint Endpoint, maxBytes int64) (Link, error) {
-	r := &remote{url: endpoint.URL, incoming: make(chan jsonrpc.Message)}
+	r := &remote{incoming: make(chan jsonrpc.Message)}
 	r.life, r.end = context.WithCancelCause(context.WithoutCancel(ctx))
 	var err error
 	if r.guard, err = newGuard(endpoint, maxBytes, r.end); err != nil {

@@ -142,7 +142,7 @@ func (s *streamable) post(ctx context.Context, message jsonrpc.Message, headers 
 }
 
 func (s *streamable) newRequest(ctx context.Context, method string, body io.Reader) (*http.Request, error) {
-	request, err := http.NewRequestWithContext(ctx, method, s.url, body)
+	request, err := http.NewRequestWithContext(ctx, method, s.guard.endpoint.URL, body)
 	if id := s.session.Load(); err == nil && id != nil {
 		request.Header.Set(sessionHeader, *id)
 	}
