@@ -10,6 +10,7 @@ import (
 	"github.com/mcpprep/mcpprep/installations/internal/build"
 	"github.com/mcpprep/mcpprep/installations/internal/npm"
 	"github.com/mcpprep/mcpprep/installations/internal/oci"
+	"github.com/mcpprep/mcpprep/installations/internal/python"
 	"github.com/mcpprep/mcpprep/installations/internal/runtimes"
 	"github.com/mcpprep/mcpprep/installations/internal/tool"
 	"github.com/mcpprep/mcpprep/internal/base/digest"
@@ -172,4 +173,15 @@ func FindDocs(recipe server.Recipe, dir string) Docs {
 		return Docs{}
 	}
 	return ecosystem.Docs(recipe, dir)
+}
+
+// LockFits reports whether a dependency lock holds the very release that a recipe names, if it names one.
+func LockFits(recipe server.Recipe, lock []byte) bool {
+	switch recipe.Type {
+	case "npm":
+		return npm.LockFits(recipe, lock)
+	case "pypi":
+		return python.LockFits(recipe, lock)
+	}
+	return true
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	goruntime "runtime"
 
+	"github.com/mcpprep/mcpprep/installations/internal/oci"
 	"github.com/mcpprep/mcpprep/installations/internal/python"
 	"github.com/mcpprep/mcpprep/installations/internal/runtimes"
 	"github.com/mcpprep/mcpprep/internal/server"
@@ -62,6 +63,11 @@ func UnmetNeed(err error) Need { return python.UnmetNeed(err) }
 // CheckRuntime returns the runtime as it is now, or fails with missing-runtime or runtime-changed.
 func CheckRuntime(ctx context.Context, r server.Runtime) (server.Runtime, error) {
 	return runtimes.Check(ctx, r)
+}
+
+// ImageLost reports whether a recipe is of an image that its engine doesn't have. No file in the home shows that.
+func ImageLost(ctx context.Context, recipe *server.Recipe, runtime server.Runtime) bool {
+	return recipe != nil && recipe.Type == "oci" && oci.Image{}.Lost(ctx, *recipe, runtime)
 }
 
 // RuntimeReplaced reports whether the runtime's file has changed or gone since it was identified.

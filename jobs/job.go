@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -160,13 +161,9 @@ func Verdict(results []Result) *fault.Error {
 		if result.Outcome != OutcomeFailed {
 			continue
 		}
-		problem, name := result.Error, result.Name
-		if problem == nil {
-			problem = fault.New(fault.Failed, "failed", "%s failed", name)
-		}
-		if first == nil {
-			first = problem
-		}
+		name := result.Name
+		problem := cmp.Or(result.Error, fault.New(fault.Failed, "failed", "%s failed", name))
+		first = cmp.Or(first, problem)
 		if result.Host != "" {
 			name = fmt.Sprintf("%s on %s", name, result.Host)
 		}

@@ -33,7 +33,8 @@ func (r *Runner) Follow(ctx context.Context, key string, log io.Writer, progress
 	for {
 		job, err := r.Job(context.WithoutCancel(ctx), key)
 		if err == nil && log != nil {
-			offset, err = copyLog(log, job, offset)
+			offset, err = jobs.CopyLog(log, job.Log, offset)
+			err = disk.IgnoreMissing(err)
 		}
 		if err == nil && progress != nil {
 			shown := job
@@ -80,11 +81,6 @@ func (r *Runner) Log(ctx context.Context, key string, w io.Writer) error {
 			WithHint("Its results are still on record: %s", jobs.Recovery(key))
 	}
 	return err
-}
-
-func copyLog(w io.Writer, job jobs.Job, offset int64) (int64, error) {
-	offset, err := jobs.CopyLog(w, job.Log, offset)
-	return offset, disk.IgnoreMissing(err)
 }
 
 // Cancel stops a queued or running job, and returns it once its children are gone.

@@ -110,12 +110,9 @@ func (r *Runner) observe(ctx context.Context, job jobs.Job) (jobs.Job, error) {
 	}
 	// The worker may have finished and left since the record was read.
 	if job, err = r.ledger.Job(ctx, job.ID); err == nil && !job.Status.Finished() {
-		job.Status, job.Error = jobs.Interrupted, jobs.Refer(workerDied(), job.ID)
+		died := fault.New(fault.Failed, "worker-died", "the job's worker died before it finished").WithRetry().
+			WithHint("What worked before still works. Submit the request again with a new key.")
+		job.Status, job.Error = jobs.Interrupted, jobs.Refer(died, job.ID)
 	}
 	return job, err
-}
-
-func workerDied() *fault.Error {
-	return fault.New(fault.Failed, "worker-died", "the job's worker died before it finished").WithRetry().
-		WithHint("What worked before still works. Submit the request again with a new key.")
 }

@@ -26,14 +26,11 @@ func (s *Store) Lookup(ctx context.Context, project, name string) (server.Entry,
 	} else if err := server.ValidateName(name); err != nil {
 		return server.Entry{}, err
 	}
-	found, err := list(ctx, s, scanEntry, query, args...)
-	if err != nil {
-		return server.Entry{}, err
-	}
-	if len(found) == 0 {
+	entry, err := first(list(ctx, s, scanEntry, query, args...))
+	if err == nil && entry.Name == "" {
 		return server.Entry{}, s.Unknown(ctx, project, name)
 	}
-	return found[0], nil
+	return entry, err
 }
 
 // Get finds a name in exactly one scope.

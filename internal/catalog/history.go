@@ -67,6 +67,14 @@ func (s *Store) RollbackTarget(ctx context.Context, scope, name, to string) (ser
 	return steps[len(steps)-2], nil
 }
 
+// WayBack returns a name's current revision, and then the ones that rollback after rollback would reach.
+func (s *Store) WayBack(ctx context.Context, scope, name string) ([]server.Entry, error) {
+	history, err := s.History(ctx, scope, name)
+	steps := undoSteps(history)
+	slices.Reverse(steps)
+	return steps, err
+}
+
 // undoSteps returns the revisions that led to the current one, oldest first, without those that were rolled back.
 func undoSteps(history []server.Entry) []server.Entry {
 	var steps []server.Entry

@@ -3,8 +3,6 @@ package catalog
 import (
 	"bytes"
 	"encoding/json"
-	"maps"
-	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -65,15 +63,10 @@ type merge struct {
 	conflicts []string
 }
 
-func (m *merge) run(baseline, managed, publisher server.Definition) json.RawMessage {
-	document := func(d server.Definition) json.RawMessage { return rawjson.Must(d.Normalize()) }
-	return m.object(Difference{Baseline: document(baseline), Managed: document(managed), Publisher: document(publisher)})
-}
-
 func (m *merge) object(d Difference) json.RawMessage {
 	baseline, managed, publisher := members(d.Baseline), members(d.Managed), members(d.Publisher)
 	merged := map[string]json.RawMessage{}
-	for _, key := range server.SortedSet(slices.Concat(keys(baseline), keys(managed), keys(publisher))) {
+	for _, key := range server.SortedKeys(baseline, managed, publisher) {
 		pointer := string(jsontext.Pointer(d.Pointer).AppendToken(key))
 		if value := m.field(Difference{Pointer: pointer, Baseline: baseline[key], Managed: managed[key], Publisher: publisher[key]}); value != nil {
 			merged[key] = value
@@ -97,8 +90,10 @@ func (m *merge) field(d Difference) json.RawMessage {
 	m.differences = append(m.differences, d)
 	resolution, resolved := m.resolutions[d.Pointer]
 	switch {
+	case resolved && resolution.Take == "" && string(resolution.Value) == "null":
+		return nil
 	case resolved && resolution.Take == "":
-		return withoutNull(resolution.Value)
+		return resolution.Value
 	case resolved:
 		return d.value(resolution.Take)
 	case d.Take == "":
@@ -130,13 +125,4 @@ func (d Difference) divisible() bool {
 func members(value json.RawMessage) (object map[string]json.RawMessage) {
 	_ = json.Unmarshal(value, &object)
 	return object
-}
-
-func keys(object map[string]json.RawMessage) []string { return slices.Collect(maps.Keys(object)) }
-
-func withoutNull(value json.RawMessage) json.RawMessage {
-	if string(value) == "null" {
-		return nil
-	}
-	return value
 }

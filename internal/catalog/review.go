@@ -11,6 +11,7 @@ import (
 
 	"github.com/mcpprep/mcpprep/internal/base/digest"
 	"github.com/mcpprep/mcpprep/internal/base/fault"
+	"github.com/mcpprep/mcpprep/internal/base/rawjson"
 	"github.com/mcpprep/mcpprep/internal/server"
 )
 
@@ -46,7 +47,8 @@ func (m Managed) preview(resolutions map[string]Resolution) Preview {
 		managed = m.unpinned()
 	}
 	merge := merge{resolutions: resolutions, differences: []Difference{}, conflicts: []string{}}
-	document := merge.run(m.Baseline.Definition, managed, incoming)
+	side := func(d server.Definition) json.RawMessage { return rawjson.Must(d.Normalize()) }
+	document := merge.object(Difference{Baseline: side(m.Baseline.Definition), Managed: side(managed), Publisher: side(incoming)})
 	preview := Preview{Managed: m, Differences: merge.differences, Conflicts: merge.conflicts}
 	if len(merge.conflicts) > 0 {
 		preview.Error = fault.New(fault.Conflict, "merge-conflict", "you and %s both changed %s", m.Publisher, strings.Join(merge.conflicts, ", ")).

@@ -68,6 +68,11 @@ func (s *Store) Check(ctx context.Context) error {
 	return s.read(ctx, func(database.Querier) error { return nil })
 }
 
+// Damage returns the catalog's file and, if that is damaged, how.
+func (s *Store) Damage(ctx context.Context) (path, complaint string) {
+	return s.schema.Path, database.Damage(ctx, s.schema)
+}
+
 // read calls look, unless there is no catalog yet.
 func (s *Store) read(ctx context.Context, look func(database.Querier) error) error {
 	db, err := s.connect(ctx, database.OpenExisting)

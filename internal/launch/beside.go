@@ -172,11 +172,6 @@ func (l Launcher) takeInstallations(ctx context.Context, entry server.Entry) err
 	return nil
 }
 
-// ProgramOf returns what an entry runs, even if its runtime is gone.
-func (l Launcher) ProgramOf(ctx context.Context, entry server.Entry) manifest.Program {
-	return l.program(ctx, entry)
-}
-
 // LiveBeside returns the installation with the files that would follow to a plan's, or "" if there are none.
 func (l Launcher) LiveBeside(ctx context.Context, plan Plan) string {
 	if plan.Manifest.Generation == "" || !WritesBeside(plan.Entry.Definition) {
@@ -185,7 +180,7 @@ func (l Launcher) LiveBeside(ctx context.Context, plan Plan) string {
 	live := l.Keeper(plan.Entry).Current()
 	if live == "" {
 		if entry, err := l.Catalog.Get(ctx, plan.Entry.Scope, plan.Entry.Name); err == nil && l.DataDir(entry) == l.DataDir(plan.Entry) {
-			live = l.program(ctx, entry).Generation
+			live = l.ProgramOf(ctx, entry).Generation
 		}
 	}
 	if live == plan.Manifest.Generation || !beside.Holds(l.Store, live) {
@@ -206,13 +201,6 @@ func (l Launcher) WithDataBeside(ctx context.Context, plan Plan, live string) (_
 	if err != nil {
 		return plan, func() {}, err
 	}
-	discard = func() {
-		staged.Release()
-		if claim, err := l.Store.Claim(staged.ID); err == nil {
-			defer claim.Release()
-			_ = claim.Remove()
-		}
-	}
 	// Sealed with the files in it, what a kill leaves of it is plain debris.
 	if err = beside.Rehearse(ctx, l.Store, live, plan.Manifest.Generation, staged); err == nil {
 		err = l.Store.Seal(ctx, staged, nil, nil)
@@ -220,7 +208,7 @@ func (l Launcher) WithDataBeside(ctx context.Context, plan Plan, live string) (_
 	if err == nil {
 		plan.Manifest.Generation, err = staged.ID, generations.Unseal(staged.Dir, func(string) bool { return true })
 	}
-	return plan, discard, cantFollow(plan.Entry, err)
+	return plan, func() { l.Store.Discard(staged) }, cantFollow(plan.Entry, err)
 }
 
 // snapshotMark tells a revision's snapshot from any that it had before. It is "" if there is none.
@@ -241,7 +229,7 @@ func (l Launcher) StuckBeside(ctx context.Context, plan Plan) bool {
 // LeaveDataBeside lets an earlier revision's installation go on with the files that it had, and
 // sets today's aside. No server may be running. It returns where they are, or "".
 func (l Launcher) LeaveDataBeside(ctx context.Context, entry server.Entry) (string, error) {
-	plan := Plan{Entry: entry, Manifest: manifest.Manifest{Program: l.program(ctx, entry)}}
+	plan := Plan{Entry: entry, Manifest: manifest.Manifest{Program: l.ProgramOf(ctx, entry)}}
 	if plan.Manifest.Generation == "" || !WritesBeside(plan.Entry.Definition) {
 		return "", nil
 	}

@@ -91,10 +91,8 @@ func (l Launcher) findTool(ctx context.Context, plan Plan, connection *Connectio
 // unknownTool is the error for a tool that isn't among a server's.
 func unknownTool(entry server.Entry, tool string, tools []server.Tool) error {
 	var offered []string
-	for _, listed := range tools {
-		if entry.Definition.Tools.Allows(listed.Name, listed.Raw) {
-			offered = append(offered, listed.Name)
-		}
+	for _, listed := range entry.Definition.Tools.Apply(tools) {
+		offered = append(offered, listed.Name)
 	}
 	return fault.New(fault.NotFound, "unknown-tool", "%s has no tool %q%s", entry.Name, tool, text.DidYouMean(tool, offered)).
 		WithHint("List its tools with: mcpprep tools %s", entry.Name)

@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -29,10 +30,9 @@ type Connection struct {
 // connect starts or dials an open launch, which is the connection's to close from then on.
 func (l Launcher) connect(ctx context.Context, plan Plan, opened *Launch, record *logs.Recorder, log io.Writer, options mcpconn.Options) (*Connection, error) {
 	record.Start()
-	if log == nil {
-		log = io.Discard
-	}
-	session, err := opened.Connect(ctx, io.MultiWriter(record.Stderr(), log), options)
+	target := opened.Target
+	target.Log = io.MultiWriter(record.Stderr(), cmp.Or(log, io.Discard))
+	session, err := mcpconn.Open(ctx, target, options)
 	if err != nil {
 		record.Exit(howEnded(err), errors.Is(ctx.Err(), context.Canceled))
 		opened.Close()

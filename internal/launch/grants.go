@@ -51,18 +51,13 @@ type grants struct {
 	refusal error
 }
 
-func (l Launcher) newGrants(plan Plan, places places) *grants {
-	g := &grants{name: plan.Entry.Name, places: places}
-	g.userHome, _ = os.UserHomeDir()
-	g.homes = slices.Compact([]string{disk.Real(g.userHome), disk.Real(l.Home.Dir), disk.Real(l.Home.DataRoot)})
-	g.system = confine.System(g.homes...)
-	return g
-}
-
 // grantsOf reads the definition's own words, and those of the client that starts it.
 // It takes nothing from a variable's value or from a package, neither of which anyone has approved.
 func (l Launcher) grantsOf(plan Plan, places places, command process.Command, clientArgs []string) *grants {
-	g, definition := l.newGrants(plan, places), plan.Entry.Definition
+	g, definition := &grants{name: plan.Entry.Name, places: places}, plan.Entry.Definition
+	g.userHome, _ = os.UserHomeDir()
+	g.homes = slices.Compact([]string{disk.Real(g.userHome), disk.Real(l.Home.Dir), disk.Real(l.Home.DataRoot)})
+	g.system = confine.System(g.homes...)
 	g.dir, _ = filepath.Abs(command.Dir)
 	if asked := definition.Confine; asked != nil {
 		for i, text := range slices.Concat(asked.Read, asked.Write) {
@@ -95,15 +90,12 @@ func (l Launcher) grantsOf(plan Plan, places places, command process.Command, cl
 
 // expand returns "" for a text that depends on a variable. HOME is how a lock file names the user's home.
 func (g *grants) expand(text string) string {
-	filled, err := server.Expand(text, func(name string) (string, bool) {
+	filled, _ := server.Expand(text, func(name string) (string, bool) {
 		if name == "HOME" {
 			return g.userHome, true
 		}
 		return g.places.lookup(name)
 	})
-	if err != nil {
-		return ""
-	}
 	return filled
 }
 
@@ -227,11 +219,9 @@ func (g *grants) script(path string) {
 		return
 	}
 	for dir := filepath.Dir(path); dir != "/" && !g.coversHome(disk.Real(dir)); dir = filepath.Dir(dir) {
-		for _, manifest := range []string{"package.json", "pyproject.toml"} {
-			if disk.Exists(filepath.Join(dir, manifest)) {
-				g.add(dir, false)
-				return
-			}
+		if disk.Exists(dir, "package.json") || disk.Exists(dir, "pyproject.toml") {
+			g.add(dir, false)
+			return
 		}
 	}
 }

@@ -3,7 +3,6 @@ package launch
 import (
 	"context"
 	"errors"
-	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -77,7 +76,7 @@ func (l Launcher) Open(ctx context.Context, plan Plan, options Options) (*Launch
 			return nil, err
 		}
 		options.Inputs = &inputs
-		_ = l.ClaimSecrets(ctx, plan.Entry, false) // the disk may be read-only
+		_ = l.ClaimSecretsFrom(ctx, plan.Entry, server.Registry{}, false) // the disk may be read-only
 	}
 	options.Confine = l.withQuarantine(plan, options.Confine)
 	launch := &Launch{name: plan.Entry.Name}
@@ -142,7 +141,8 @@ func (l Launcher) setTarget(launch *Launch, plan Plan, places places, options Op
 		}
 	}
 	if definition.IsRemote() {
-		l.setRemoteTarget(&launch.Target, definition, line)
+		launch.Target.URL, launch.Target.Headers, launch.Target.SSE = line.URL, line.Headers, definition.Kind == server.SSE
+		launch.Target.Token = l.Logins().Token(line.URL)
 		return nil
 	}
 	if line.Cwd != "" {
@@ -160,13 +160,6 @@ func (l Launcher) setTarget(launch *Launch, plan Plan, places places, options Op
 
 // Expand fills in text as the server's own arguments were.
 func (l *Launch) Expand(text string) (string, error) { return server.Expand(text, l.lookup) }
-
-// Connect starts or dials the server and shakes hands. Its stderr goes to log, masked.
-func (l *Launch) Connect(ctx context.Context, log io.Writer, options mcpconn.Options) (*mcpconn.Session, error) {
-	target := l.Target
-	target.Log = log
-	return mcpconn.Open(ctx, target, options)
-}
 
 // Exec replaces this process with the server. It returns only an error.
 func (l *Launch) Exec() error {

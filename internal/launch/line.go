@@ -46,17 +46,11 @@ func (l Launcher) places(plan Plan) places {
 	return p
 }
 
-func (p places) lookup(name string) (dir string, ok bool) {
-	switch name {
-	case server.DataPlaceholder:
-		dir = p.data
-	case server.ProjectPlaceholder:
-		dir = p.project
-	case server.IndexPlaceholder:
-		dir = p.index
-	case server.InstallationPlaceholder:
-		dir = p.installation
-	}
+func (p places) lookup(name string) (string, bool) {
+	dir := map[string]string{
+		server.DataPlaceholder: p.data, server.ProjectPlaceholder: p.project,
+		server.IndexPlaceholder: p.index, server.InstallationPlaceholder: p.installation,
+	}[name]
 	return dir, dir != ""
 }
 
@@ -81,7 +75,7 @@ func (l Launcher) compose(plan Plan, places places, env []string, values variabl
 	if options.Scratch || !overridden(definition, env) {
 		definition = definition.WithGraphPath()
 	}
-	line := Line{Args: []string{}, Env: map[string]string{}, EnvVars: declared(definition)}
+	line := Line{Args: []string{}, Env: map[string]string{}, EnvVars: append([]string{}, declared(definition)...)}
 	given := func(name string) (string, bool) {
 		if dir, ok := places.lookup(name); ok {
 			return dir, true
@@ -138,17 +132,12 @@ func (l Launcher) addRuntime(line *Line, plan Plan, env, pathDirs []string) {
 
 // declared returns the names whose values are read at launch.
 func declared(definition server.Definition) []string {
-	names := append([]string{}, slices.Concat(definition.EnvVars, definition.OptionalEnvVars)...)
-	names = slices.AppendSeq(names, maps.Keys(definition.EnvFrom))
-	slices.Sort(names)
-	return slices.Compact(names)
+	return server.SortedSet(slices.Concat(definition.EnvVars, definition.OptionalEnvVars, slices.Collect(maps.Keys(definition.EnvFrom))))
 }
 
 // VariableNames returns every name that a definition gives its server.
 func VariableNames(definition server.Definition) []string {
-	names := slices.AppendSeq(declared(definition), maps.Keys(definition.Env))
-	slices.Sort(names)
-	return slices.Compact(names)
+	return server.SortedSet(slices.AppendSeq(declared(definition), maps.Keys(definition.Env)))
 }
 
 // filler expands many texts and keeps the first error.

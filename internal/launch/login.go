@@ -11,6 +11,9 @@ import (
 	"github.com/mcpprep/mcpprep/sources"
 )
 
+// Logins returns where remote servers' tokens are kept.
+func (l Launcher) Logins() oauth.Store { return oauth.Open(l.Home.Tokens()) }
+
 // Login stores OAuth tokens for a remote server. That may be given by URL,
 // since a server that wants a login can't be prepared, and so named, without one.
 func (l Launcher) Login(ctx context.Context, server, project string, options oauth.Options) error {

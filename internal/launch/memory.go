@@ -12,6 +12,7 @@ import (
 	"github.com/mcpprep/mcpprep/generations/beside"
 	"github.com/mcpprep/mcpprep/internal/base/atomicfile"
 	"github.com/mcpprep/mcpprep/internal/base/crashpoint"
+	"github.com/mcpprep/mcpprep/internal/base/disk"
 	"github.com/mcpprep/mcpprep/internal/base/process"
 	"github.com/mcpprep/mcpprep/internal/server"
 )
@@ -47,17 +48,16 @@ func (l Launcher) joinGraph(ctx context.Context, entry server.Entry, id string, 
 	}
 	if info, err := os.Lstat(old); err == nil {
 		if info.Mode().IsRegular() {
-			err = moveGraph(old, graph, keeper)
-		}
-		if err != nil {
-			return err
+			if err := moveGraph(old, graph, keeper); err != nil {
+				return err
+			}
 		}
 		if err := crashpoint.Around("remove", func() error { return os.Remove(old) }); err != nil {
 			return err
 		}
 	}
-	if _, err := os.Stat(filepath.Dir(old)); err != nil || !needsLink {
-		return nil //nolint:nilerr // it writes nothing there
+	if !needsLink || !disk.Exists(filepath.Dir(old)) {
+		return nil // it writes nothing there
 	}
 	return crashpoint.Around("link", func() error { return os.Symlink(graph, old) })
 }

@@ -87,7 +87,7 @@ func (l Launcher) formerProject(ctx context.Context, record owners.Record, entry
 	}
 	for _, other := range l.otherProjects(ctx, record, entry) {
 		dir, recorded := other.Recorded(entry)
-		if recorded && record.BecameOf(other) && l.hasDataIn(other, dir) && !l.hasDataIn(record, record.Dir(entry)) {
+		if recorded && record.BecameOf(other) && len(l.placesOfData(other, dir)) > 0 && len(l.placesOfData(record, record.Dir(entry))) == 0 {
 			return other, true
 		}
 	}
@@ -107,10 +107,6 @@ func (l Launcher) otherProjects(ctx context.Context, record owners.Record, entry
 		}
 	}
 	return others
-}
-
-func (l Launcher) hasDataIn(record owners.Record, dir string) bool {
-	return len(l.placesOfData(record, dir)) > 0
 }
 
 // PlacesOfData returns the directories that hold what a server has stored: its ${data}, and its installation.

@@ -35,21 +35,17 @@ func (l Launcher) Plan(ctx context.Context, entry server.Entry, project string) 
 	}
 	state.Status, state.Error = l.judge(ctx, &plan)
 	if state.Status.Runnable() {
-		l.locate(&state, plan.Manifest)
+		if state.Generation = plan.Manifest.Generation; state.Generation != "" {
+			state.Path = l.Store.Dir(state.Generation)
+		}
+		if index := plan.Manifest.Index; index != nil {
+			state.IndexGeneration = index.Generation
+		}
 	}
 	if state.Status == Prepared && !entry.Definition.IsIndexed() {
 		state.Freshness = freshness.Current
 	}
 	return plan, state
-}
-
-func (l Launcher) locate(state *State, published manifest.Manifest) {
-	if state.Generation = published.Generation; state.Generation != "" {
-		state.Path = l.Store.Dir(state.Generation)
-	}
-	if published.Index != nil {
-		state.IndexGeneration = published.Index.Generation
-	}
 }
 
 // judge fills in the plan's manifest.

@@ -40,7 +40,7 @@ func (l Launcher) LooksIntact(ctx context.Context, published manifest.Manifest) 
 
 // ProgramInUse returns what an entry runs now, or zero if it has no runtime that is still there.
 func (l Launcher) ProgramInUse(ctx context.Context, entry server.Entry) manifest.Program {
-	program := l.program(ctx, entry)
+	program := l.ProgramOf(ctx, entry)
 	if _, err := os.Stat(program.Runtime.Path); err != nil {
 		return manifest.Program{}
 	}
@@ -53,11 +53,11 @@ func (l Launcher) RegistryOf(ctx context.Context, entry server.Entry) (server.Re
 	if err != nil || !tracked.Tracking.Registry.IsZero() {
 		return tracked.Tracking.Registry, err
 	}
-	return l.program(ctx, entry).Registry, nil // A job that was killed just after its switch has left only this.
+	return l.ProgramOf(ctx, entry).Registry, nil // A job that was killed just after its switch has left only this.
 }
 
-// program looks in any project, since an entry's program is the same in all.
-func (l Launcher) program(ctx context.Context, entry server.Entry) manifest.Program {
+// ProgramOf returns what an entry runs, even if its runtime is gone. It looks in any project, since that is the same in all.
+func (l Launcher) ProgramOf(ctx context.Context, entry server.Entry) manifest.Program {
 	project := cmp.Or(entry.Scope, l.Home.Dir)
 	if entry.Definition.IsIndexed() {
 		project = cmp.Or(append(l.IndexedProjects(entry), project)...)

@@ -47,7 +47,7 @@ func (w Withheld) Error() string { return strings.Join(w.Variables, " and ") }
 func (l Launcher) GuardSecrets(ctx context.Context, change Change) error {
 	wanted, isSent := change.Wanted, change.Sender != ""
 	if isSent && change.Found.Revision != "" { // It may have been added, and never started.
-		if err := l.ClaimSecrets(ctx, change.Found, false); err != nil {
+		if err := l.ClaimSecretsFrom(ctx, change.Found, server.Registry{}, false); err != nil {
 			return err
 		}
 	}
@@ -165,7 +165,7 @@ func (l Launcher) Bind(ctx context.Context, entry server.Entry, kept secrets.Sec
 // registriesOf returns where the first of the entries with a record of that came from.
 func (l Launcher) registriesOf(ctx context.Context, entries ...server.Entry) []string {
 	for _, entry := range entries {
-		registry := l.program(ctx, entry).Registry
+		registry := l.ProgramOf(ctx, entry).Registry
 		if registry.IsZero() {
 			registry, _ = l.RegistryOf(ctx, entry)
 		}
@@ -194,7 +194,7 @@ func courseOf(entry server.Entry, project string) server.Course {
 	if onPath, err := exec.LookPath(filepath.Base(definition.Command)); err == nil && onPath == definition.Command {
 		definition.Command = filepath.Base(onPath)
 	}
-	return definition.Course(project)
+	return server.CourseOf(definition, project)
 }
 
 // placeOf spells where an entry's own package comes from, or "" if nowhere or unknown.

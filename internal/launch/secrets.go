@@ -41,13 +41,9 @@ func (l Launcher) keptFor(plan Plan) (secrets.Record, error) {
 	return record, err
 }
 
-// ClaimSecrets is ClaimSecretsFrom for a start, which installs from nowhere.
-func (l Launcher) ClaimSecrets(ctx context.Context, entry server.Entry, attended bool) error {
-	return l.ClaimSecretsFrom(ctx, entry, server.Registry{}, attended)
-}
-
 // ClaimSecretsFrom binds to an entry that has just had its inputs the secrets that lack a package or a
 // registry, and notes the PATH on which its env_from commands worked: anew if a person chose it.
+// A start installs from nowhere, and gives the zero registry.
 func (l Launcher) ClaimSecretsFrom(ctx context.Context, entry server.Entry, registry server.Registry, attended bool) error {
 	place := placeOf(entry, registry)
 	claim := func(record *secrets.Record) (changed bool) {
@@ -123,19 +119,9 @@ type Missing []string
 
 func (m Missing) Error() string { return strings.Join(m, " and ") }
 
-func (m Missing) verb() string {
-	if len(m) > 1 {
-		return "are"
-	}
-	return "is"
-}
-
 // SetCommand spells what stores a plan's variables.
 func SetCommand(plan Plan, variables []string) string {
-	commands := make([]string, len(variables))
-	for i, variable := range variables {
-		commands[i] = secretCommand(plan, "set", variable)
-	}
+	commands := each(variables, func(variable string) string { return secretCommand(plan, "set", variable) })
 	return strings.Join(commands, " && ")
 }
 
@@ -211,6 +197,10 @@ func (l Launcher) CheckUnattended(plan Plan) error {
 }
 
 func missingError(plan Plan, missing Missing) error {
-	return fault.New(fault.Failed, "missing-env", "%s needs %w, which %s not set", plan.Entry.Name, missing, missing.verb()).
+	verb := "is"
+	if len(missing) > 1 {
+		verb = "are"
+	}
+	return fault.New(fault.Failed, "missing-env", "%s needs %w, which %s not set", plan.Entry.Name, missing, verb).
 		WithHint("Run: %s", SetCommand(plan, missing))
 }

@@ -1,8 +1,6 @@
 package server
 
 import (
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -11,9 +9,9 @@ import (
 // Course is all of a definition that could send a secret elsewhere, as JSON by field.
 type Course map[string]string
 
-// Course leaves out the release, and what only limits or times a server. So a field that is added later counts.
+// CourseOf leaves out the release, and what only limits or times a server. So a field that is added later counts.
 // Paths in the project are spelled as a lock file would.
-func (d Definition) Course(project string) Course {
+func CourseOf(d Definition, project string) Course {
 	d = d.Normalize()
 	d.StartupTimeoutSec, d.ToolTimeoutSec, d.Start, d.Tools, d.Confine = 0, 0, "", ToolFilter{}, nil
 	d.EnvVars, d.OptionalEnvVars = nil, nil // Their values are this machine's own.
@@ -33,7 +31,7 @@ func (d Definition) Course(project string) Course {
 
 // Since says field by field how c differs from an earlier course. It quotes only c's values, and only if asked.
 func (c Course) Since(earlier Course, quote bool) (lines []string) {
-	for _, name := range SortedSet(slices.AppendSeq(slices.Collect(maps.Keys(earlier)), maps.Keys(c))) {
+	for _, name := range SortedKeys(earlier, c) {
 		switch {
 		case c[name] == earlier[name]:
 		case c[name] == "":

@@ -3,7 +3,6 @@ package server
 import (
 	"bytes"
 	"encoding/json"
-	"maps"
 	"slices"
 	"strings"
 
@@ -15,7 +14,7 @@ import (
 func Differences(from, to Definition) []string {
 	was, is := flatten(from), flatten(to)
 	var lines []string
-	for _, name := range SortedSet(slices.AppendSeq(slices.Collect(maps.Keys(was)), maps.Keys(is))) {
+	for _, name := range SortedKeys(was, is) {
 		old, current := quotable(name, was[name]), quotable(name, is[name])
 		switch {
 		case bytes.Equal(was[name], is[name]):

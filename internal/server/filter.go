@@ -78,8 +78,6 @@ func matches(pattern, name string) bool {
 	return matched
 }
 
-func (d Definition) checkStart() error { return d.Start.Validate() }
-
 // Validate refuses an unknown way to start.
 func (s Start) Validate() error {
 	if s != "" && s != Eager && s != OnDemand {

@@ -4,15 +4,12 @@ import (
 	"path"
 	"strings"
 
-	"github.com/Masterminds/semver/v3"
-
 	"github.com/mcpprep/mcpprep/internal/base/digest"
+	"github.com/mcpprep/mcpprep/internal/base/pep440"
 	"github.com/mcpprep/mcpprep/internal/base/text"
 )
 
-type goGrammar struct{}
-
-func (goGrammar) validate(r Recipe) error {
+func validateGo(r Recipe) error {
 	host, _, _ := strings.Cut(r.Package, "/")
 	if !text.IsWord(r.Package, "./_~+-") || !strings.Contains(host, ".") || strings.Contains(r.Package, "...") || path.Clean(r.Package) != r.Package {
 		return invalidRecipe("Write it like example.com/owner/project/cmd/server.", "%q is not a Go package's path", r.Package)
@@ -23,17 +20,12 @@ func (goGrammar) validate(r Recipe) error {
 	return nil
 }
 
-func (goGrammar) exact(version string) bool {
+func isGoVersion(version string) bool {
 	number, ok := strings.CutPrefix(version, "v")
-	_, err := semver.StrictNewVersion(number)
-	return ok && err == nil
+	return ok && isSemver(number)
 }
 
-func (goGrammar) older(version, than string) bool { return olderSemver(version, than) }
-
-type imageGrammar struct{}
-
-func (imageGrammar) validate(r Recipe) error {
+func validateImage(r Recipe) error {
 	if !text.IsWord(r.Package, "./:_-") || strings.Contains(path.Base(r.Package), ":") {
 		return invalidRecipe("Write it like example.com/owner/server, and give its tag or digest as the version.", "%q is not an image's name", r.Package)
 	}
@@ -43,30 +35,28 @@ func (imageGrammar) validate(r Recipe) error {
 	return nil
 }
 
-func (imageGrammar) exact(version string) bool { return digest.Valid(version) }
-
-// older takes any other digest for a newer one, since a tag has only one.
-func (imageGrammar) older(version, than string) bool { return version != than }
+// olderImage takes any other digest for a newer one, since a tag has only one.
+func olderImage(version, than string) bool { return version != than }
 
 // grammar says how a registry spells names and versions.
-type grammar interface {
-	validate(Recipe) error
-	exact(version string) bool
-	older(version, than string) bool
+type grammar struct {
+	validate func(Recipe) error
+	exact    func(version string) bool
+	older    func(version, than string) bool
 }
 
 // recipeTypes has a row for each Recipe.Type.
 var recipeTypes = map[string]struct {
 	// grammar is nil for a type that installs a captured source instead of a published version.
-	grammar grammar
+	grammar *grammar
 	// locks means that neither its version nor its source fixes its dependencies.
 	locks bool
 }{
-	"npm":           {npmGrammar{}, true},
+	"npm":           {&grammar{validateNpm, isSemver, olderSemver}, true},
 	"node-source":   {},
-	"pypi":          {pythonGrammar{}, true},
+	"pypi":          {&grammar{validatePython, pep440.Valid, pep440.Less}, true},
 	"python-source": {locks: true},
-	"go":            {grammar: goGrammar{}},
+	"go":            {grammar: &grammar{validateGo, isGoVersion, olderSemver}},
 	"mcpb":          {locks: true},
-	"oci":           {grammar: imageGrammar{}},
+	"oci":           {grammar: &grammar{validateImage, digest.Valid, olderImage}},
 }

@@ -8,12 +8,10 @@ import (
 	"github.com/mcpprep/mcpprep/internal/base/text"
 )
 
-type npmGrammar struct{}
-
-func (n npmGrammar) validate(r Recipe) error {
+func validateNpm(r Recipe) error {
 	for _, requirement := range r.With {
 		name, version := SplitVersion(requirement)
-		if n.validate(Recipe{Package: name, Version: version}) != nil {
+		if validateNpm(Recipe{Package: name, Version: version}) != nil {
 			return invalidWith(requirement, "example or example@^1.2")
 		}
 	}
@@ -58,12 +56,10 @@ func NpmDependencies(recipe Recipe) map[string]string {
 	return dependencies
 }
 
-func (npmGrammar) exact(version string) bool {
+func isSemver(version string) bool {
 	_, err := semver.StrictNewVersion(version)
 	return err == nil
 }
-
-func (npmGrammar) older(version, than string) bool { return olderSemver(version, than) }
 
 func olderSemver(version, than string) bool {
 	a, errA := semver.NewVersion(version)

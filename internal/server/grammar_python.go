@@ -7,9 +7,7 @@ import (
 	"github.com/mcpprep/mcpprep/internal/base/text"
 )
 
-type pythonGrammar struct{}
-
-func (pythonGrammar) validate(r Recipe) error {
+func validatePython(r Recipe) error {
 	name, extras, hasExtras := strings.Cut(r.Package, "[")
 	extras, closed := strings.CutSuffix(extras, "]")
 	if !text.IsWord(name, "._-") || hasExtras && (!closed || !text.IsWord(extras, "._-,")) {
@@ -31,10 +29,6 @@ func (pythonGrammar) validate(r Recipe) error {
 	}
 	return nil
 }
-
-func (pythonGrammar) exact(version string) bool { return pep440.Valid(version) }
-
-func (pythonGrammar) older(version, than string) bool { return pep440.Less(version, than) }
 
 // IsPythonRequirement is false for an option or an address, which has no digest to lock and may be built unasked.
 func IsPythonRequirement(requirement string) bool {

@@ -83,7 +83,7 @@ type ToolChange struct {
 func Compare(before, after []Tool) []ToolChange {
 	var added, removed, changed []ToolChange
 	was, is := byName(before), byName(after)
-	for _, name := range sortedKeys(was, is) {
+	for _, name := range SortedKeys(was, is) {
 		switch {
 		case was[name].Name == "":
 			added = append(added, ToolChange{Action: "added", Name: name})
@@ -107,13 +107,17 @@ func byName(tools []Tool) map[string]Tool {
 func changedFields(before, after json.RawMessage) []string {
 	var was, is map[string]json.RawMessage
 	_, _ = json.Unmarshal(before, &was), json.Unmarshal(after, &is)
-	return slices.DeleteFunc(sortedKeys(was, is), func(field string) bool {
+	return slices.DeleteFunc(SortedKeys(was, is), func(field string) bool {
 		a, _ := canonical(was[field])
 		b, _ := canonical(is[field])
 		return bytes.Equal(a, b)
 	})
 }
 
-func sortedKeys[V any](a, b map[string]V) []string {
-	return SortedSet(slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b)))
+// SortedKeys returns each key that any of the maps has, once.
+func SortedKeys[M ~map[string]V, V any](all ...M) (keys []string) {
+	for _, members := range all {
+		keys = slices.AppendSeq(keys, maps.Keys(members))
+	}
+	return SortedSet(keys)
 }

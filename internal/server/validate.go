@@ -24,8 +24,7 @@ const (
 
 // ValidateName refuses what can't name a server, a profile or a publisher.
 func ValidateName(name string) error {
-	allowed := func(r rune) bool { return r == '-' || isWordRune(r) }
-	if name == "" || len(name) > MaxNameLength || strings.TrimFunc(name, allowed) != "" {
+	if name == "" || len(name) > MaxNameLength || !text.IsAlphanumericOr(name, "_-") {
 		return fault.New(fault.Invalid, "invalid-name", "%q is not a name", text.Line(name, 80)).
 			WithHint("A name is 1 to %d letters, digits, _ and -.", MaxNameLength)
 	}
@@ -35,7 +34,7 @@ func ValidateName(name string) error {
 // Validate reports the first rule that d breaks. Its errors never quote a value, which may be secret.
 func (d Definition) Validate() error {
 	for _, check := range []func() error{
-		d.checkKind, d.checkTimeouts, d.checkArgs, d.checkVariables, d.checkHealth, d.checkStart, d.checkFilter,
+		d.checkKind, d.checkTimeouts, d.checkArgs, d.checkVariables, d.checkHealth, d.Start.Validate, d.checkFilter,
 		d.checkSize, d.checkTexts, d.checkRecipe, d.checkSecretNames, d.checkURL, d.checkHeaders, d.checkConfinement,
 	} {
 		if err := check(); err != nil {
@@ -205,10 +204,9 @@ func (d Definition) checkURL() error {
 
 func (d Definition) checkHeaders() error {
 	seen := map[string]bool{}
-	allowed := func(r rune) bool { return isWordRune(r) || strings.ContainsRune("!#$%&'*+-.^`|~", r) }
 	for _, name := range slices.Sorted(maps.Keys(d.Headers)) {
 		switch {
-		case name == "" || strings.TrimFunc(name, allowed) != "":
+		case name == "" || !text.IsAlphanumericOr(name, "_!#$%&'*+-.^`|~"):
 			label, _, _ := strings.Cut(name, ":")
 			return invalid("%q is not a header's name", text.Line(label, 80)).WithHint(`Write headers as {"Name": "value"}.`)
 		case seen[strings.ToLower(name)]:

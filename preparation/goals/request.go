@@ -175,7 +175,7 @@ func (r PrepareRequest) edit(definition server.Definition) (server.Definition, e
 
 // with returns With as a normalized definition holds it.
 func (r PrepareRequest) with() []string {
-	return slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(r.With))), func(requirement string) bool { return requirement == "" })
+	return slices.DeleteFunc(server.SortedSet(r.With), func(requirement string) bool { return requirement == "" })
 }
 
 // packageRegistry returns Registry, unless it names an MCP registry.

@@ -2,6 +2,7 @@ package probe
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -65,12 +66,7 @@ func validPattern(rest string) bool {
 		}
 		rest = rest[len(token):]
 	}
-	for _, reference := range references {
-		if !groups[reference] {
-			return false
-		}
-	}
-	return len(open) == 0
+	return len(open) == 0 && !slices.ContainsFunc(references, func(reference string) bool { return !groups[reference] })
 }
 
 func validEscape(token string) bool {

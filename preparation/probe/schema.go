@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"net/url"
@@ -69,11 +70,7 @@ type compiler struct {
 	flaw     string
 }
 
-func (c *compiler) fail(flaw string) {
-	if c.flaw == "" {
-		c.flaw = flaw
-	}
-}
+func (c *compiler) fail(flaw string) { c.flaw = cmp.Or(c.flaw, flaw) }
 
 func (c *compiler) malformed(keyword string) { c.fail(`with an invalid "` + keyword + `"`) }
 
@@ -155,9 +152,7 @@ func applies(keyword string, schema object) bool {
 }
 
 // isOrdered reports whether a format can have a formatMinimum or the like.
-func isOrdered(format any) bool {
-	return among("date", "time", "date-time", "iso-time", "iso-date-time")(format)
-}
+var isOrdered = among("date", "time", "date-time", "iso-time", "iso-date-time")
 
 func (c *compiler) checkType(schema object) {
 	types := typesOf(schema)

@@ -180,11 +180,7 @@ func (i *Installer) Limit() time.Duration { return cmp.Or(i.Timeout, 30*time.Min
 
 // Tool returns a program that runs in dir, in this process's environment, and writes to the log.
 func (i *Installer) Tool(path, dir string) tool.Tool {
-	log := i.Log
-	if log == nil {
-		log = io.Discard
-	}
-	return tool.Tool{Path: path, Env: os.Environ(), Dir: dir, Log: log}
+	return tool.Tool{Path: path, Env: os.Environ(), Dir: dir, Log: cmp.Or(i.Log, io.Discard)}
 }
 
 // OpenSource opens the artifact that a recipe names as its source.

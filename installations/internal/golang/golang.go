@@ -35,26 +35,21 @@ func findGo(i *build.Installer) (tool.Tool, error) {
 
 // ConfiguredRegistry asks go for its proxies.
 func (Package) ConfiguredRegistry(ctx context.Context, i *build.Installer) (server.Registry, error) {
-	proxies, err := configuredProxy(ctx, i)
-	return server.Registry{URL: proxies}, err
-}
-
-func configuredProxy(ctx context.Context, i *build.Installer) (string, error) {
 	goTool, err := findGo(i)
 	if err != nil {
-		return "", err
+		return server.Registry{}, err
 	}
 	answer, err := goTool.Ask(ctx, "env", "GOPROXY")
-	return strings.TrimSpace(string(answer)), tool.Explain(err, "go could not read its settings")
+	return server.Registry{URL: strings.TrimSpace(string(answer))}, tool.Explain(err, "go could not read its settings")
 }
 
 // tool returns a go that asks the installer's proxies. The user's own setting stays if it names them, for its logins.
-func (Package) tool(ctx context.Context, i *build.Installer) (tool.Tool, error) {
+func (g Package) tool(ctx context.Context, i *build.Installer) (tool.Tool, error) {
 	goTool, err := findGo(i)
 	if err != nil || i.Registry.URL == "" {
 		return goTool, err
 	}
-	if configured, err := configuredProxy(ctx, i); err != nil || server.SamePlace(configured, i.Registry.URL) {
+	if configured, err := g.ConfiguredRegistry(ctx, i); err != nil || server.SamePlace(configured.URL, i.Registry.URL) {
 		return goTool, err
 	}
 	return goTool.With("GOPROXY=" + i.Registry.URL), nil
@@ -81,9 +76,7 @@ func (g Package) Lookup(ctx context.Context, i *build.Installer, recipe server.R
 			err = json.Unmarshal(answer, &found)
 			return build.Release{Version: found.Version, Published: found.Time.UTC()}, err
 		}
-		if failure == nil {
-			failure = err
-		}
+		failure = cmp.Or(failure, err)
 		// A shorter path may be another module, so it must not answer for one that couldn't be reached.
 		if !tool.Refused(err) || tool.Said(err, unreachable.Phrases...) {
 			failure = err

@@ -13,7 +13,7 @@ func (Bundle) Luggage(b *build.Build) (build.Luggage, error) {
 	luggage := build.Luggage{SameABI: b.Installed.Native}
 	manifest, err := readManifest(os.DirFS(b.Dir), "")
 	if err == nil && manifest.usesUV() {
-		luggage, err = python.Wheels(b)
+		luggage, err = python.Package{}.Luggage(b)
 	}
 	luggage.Artifacts = append(luggage.Artifacts, b.Recipe.Source)
 	return luggage, err

@@ -1,11 +1,8 @@
 package npm
 
 import (
-	"encoding/json"
-	"path/filepath"
 	"strings"
 
-	"github.com/mcpprep/mcpprep/installations/internal/build"
 	"github.com/mcpprep/mcpprep/internal/base/fault"
 	"github.com/mcpprep/mcpprep/internal/base/text"
 	"github.com/mcpprep/mcpprep/internal/server"
@@ -19,9 +16,7 @@ func LockFits(recipe server.Recipe, lock []byte) bool {
 
 // checkRelease notices a lock whose versions were edited: npm's cache goes by the checksum alone, and serves the old code.
 func checkRelease(recipe server.Recipe, packageDir string) error {
-	var installed struct{ Version string }
-	data, _ := text.ReadFile(filepath.Join(packageDir, "package.json"), build.MaxManifest)
-	_ = json.Unmarshal(data, &installed)
+	installed, _ := readPackageJSON(packageDir)
 	// Publishing tidies a version such as v1.0.0beta+7 in the registry alone.
 	plain := func(version string) string {
 		version, _, _ = strings.Cut(strings.TrimLeft(version, "=v "), "+")

@@ -151,7 +151,7 @@ func scopeRegistries(ctx context.Context, npm tool.Tool, scopes []string) (map[s
 func (l packageLock) scopes() []string {
 	var scopes []string
 	for location, entry := range l.Packages {
-		if scope, _, _ := strings.Cut(packageName(location, entry), "/"); strings.HasPrefix(scope, "@") {
+		if scope := server.NpmScope(packageName(location, entry)); scope != "" {
 			scopes = append(scopes, scope)
 		}
 	}

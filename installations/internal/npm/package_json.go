@@ -23,6 +23,7 @@ import (
 // give several of them in more than one shape.
 type packageJSON struct {
 	Name        string
+	Version     string
 	Bin         any
 	Directories struct{ Bin string }
 	Engines     struct{ Node string }

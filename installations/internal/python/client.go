@@ -26,15 +26,13 @@ type pythonClient interface {
 	pointedAt(wanted, settings server.Registry) pythonClient
 	// newest finds the release that one requirement, given as text, selects.
 	newest(ctx context.Context, requirement string) (build.Release, error)
-	resolve(ctx context.Context, requirements, constraints string, warn warner) (pythonLock, error)
+	resolve(ctx context.Context, requirements, constraints string) (_ pythonLock, warning string, _ error)
 	// download fetches into dir those of a lock's files that suit this system.
 	download(ctx context.Context, lock, dir string) error
 	// install installs a lock from a directory of wheels or, if that is empty, from the index.
 	install(ctx context.Context, lock, wheelhouse string) error
 	buildWheel(ctx context.Context, project, out string) error
 }
-
-type warner func(format string, args ...any)
 
 func unpointedClient(i *build.Installer, recipe server.Recipe, python string) pythonClient {
 	// These would add to the environment, or put the packages or their bytecode where no start looks.

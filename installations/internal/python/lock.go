@@ -8,6 +8,7 @@ import (
 	"github.com/mcpprep/mcpprep/internal/base/digest"
 	"github.com/mcpprep/mcpprep/internal/base/pep440"
 	"github.com/mcpprep/mcpprep/internal/base/text"
+	"github.com/mcpprep/mcpprep/internal/server"
 )
 
 // pythonLock is a requirements file of exact versions with digests and nothing
@@ -71,6 +72,13 @@ func (l pythonLock) String() string {
 		return cmp.Or(cmp.Compare(nameA, nameB), cmp.Compare(a, b))
 	})
 	return strings.Join(lines, "")
+}
+
+// LockFits reports whether a lock pins the recipe's release.
+func LockFits(recipe server.Recipe, data []byte) bool {
+	lock, err := parseLock(string(data))
+	name, _, _ := strings.Cut(recipe.Package, "[")
+	return err == nil && lock.pins(name, recipe.Version)
 }
 
 // pins reports whether the lock holds that version of a package, however either is spelled.

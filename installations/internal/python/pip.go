@@ -119,17 +119,17 @@ func inVenv[T any](ctx context.Context, c pipClient, ask func(pythonClient) (T, 
 	return ask(equipped)
 }
 
-func (c pipClient) resolve(ctx context.Context, requirements, constraints string, _ warner) (pythonLock, error) {
+func (c pipClient) resolve(ctx context.Context, requirements, constraints string) (pythonLock, string, error) {
 	chosen, err := c.plan(ctx, "-r", requirements, "-c", constraints)
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
 	var lock pythonLock
 	var unsummed []string
 	for _, choice := range chosen {
 		pin := pythonPin{name: choice.Metadata.Name, version: choice.Metadata.Version}
 		if choice.Direct || !pin.wellFormed() {
-			return nil, unlockable(pin.name)
+			return nil, "", unlockable(pin.name)
 		}
 		if sum := choice.digest(); digest.Valid(sum) {
 			pin.digests = []string{sum}
@@ -139,12 +139,12 @@ func (c pipClient) resolve(ctx context.Context, requirements, constraints string
 		lock = append(lock, pin)
 	}
 	if len(unsummed) == 0 {
-		return lock, nil
+		return lock, "", nil
 	}
 	// pip reports just one of the digests that the index gives, and that may be an MD5.
 	dir := filepath.Join(filepath.Dir(requirements), "unsummed")
 	if err := c.pip().Run(ctx, slices.Concat([]string{"download", "--no-deps", "--dest", dir}, c.policy.buildFlags(), unsummed)...); err != nil {
-		return nil, err
+		return nil, "", err
 	}
 	for n, choice := range chosen {
 		if lock[n].digests != nil {
@@ -152,11 +152,11 @@ func (c pipClient) resolve(ctx context.Context, requirements, constraints string
 		}
 		sum, _, err := digest.File(filepath.Join(dir, choice.filename()))
 		if err != nil {
-			return nil, err
+			return nil, "", err
 		}
 		lock[n].digests = []string{sum}
 	}
-	return lock, nil
+	return lock, "", nil
 }
 
 func (c pipClient) download(ctx context.Context, lock, dir string) error {

@@ -19,21 +19,12 @@ type splitClient struct {
 	allowBuilds bool
 }
 
-func (c splitClient) resolve(ctx context.Context, requirements, constraints string, warn warner) (pythonLock, error) {
-	if !c.allowBuilds {
-		return c.fetcher.resolve(ctx, requirements, constraints, warn)
+func (c splitClient) resolve(ctx context.Context, requirements, constraints string) (pythonLock, string, error) {
+	lock, warning, err := c.fetcher.resolve(ctx, requirements, constraints)
+	if c.allowBuilds && tool.Refused(err) {
+		return c.pythonClient.resolve(ctx, requirements, constraints)
 	}
-	var postponed []func()
-	lock, err := c.fetcher.resolve(ctx, requirements, constraints, func(format string, args ...any) {
-		postponed = append(postponed, func() { warn(format, args...) })
-	})
-	if tool.Refused(err) {
-		return c.pythonClient.resolve(ctx, requirements, constraints, warn)
-	}
-	for _, say := range postponed {
-		say()
-	}
-	return lock, err
+	return lock, warning, err
 }
 
 func (c splitClient) download(ctx context.Context, lock, dir string) error {

@@ -43,11 +43,7 @@ func (Source) Fill(ctx context.Context, b *build.Build) error {
 		if err != nil {
 			return err
 		}
-		lock, err := v.lockProject(ctx, project, built)
-		if err != nil {
-			return err
-		}
-		if err := v.install(ctx, lock); err != nil {
+		if err := v.installDependencies(ctx, project, built); err != nil {
 			return err
 		}
 		for _, own := range built {
@@ -73,13 +69,7 @@ func (s Source) Docs(recipe server.Recipe, dir string) build.Docs {
 
 // InstallDependencies gives the project in a build's directory an environment with what it depends on, and builds nothing of its own.
 func InstallDependencies(ctx context.Context, b *build.Build) error {
-	return withVenv(ctx, b, func(v *venv) error {
-		lock, err := v.lockProject(ctx, b.Dir, nil)
-		if err != nil {
-			return err
-		}
-		return v.install(ctx, lock)
-	})
+	return withVenv(ctx, b, func(v *venv) error { return v.installDependencies(ctx, b.Dir, nil) })
 }
 
 // ScriptEntry starts a script in an installation's environment.
@@ -129,26 +119,30 @@ func (v *venv) buildWheel(ctx context.Context, project, out string) (wheel, erro
 	return readWheel(filepath.Join(out, files[0]))
 }
 
-// lockProject locks the dependencies of a project's wheels or, without any,
+// installDependencies locks and installs the dependencies of a project's wheels or, without any,
 // those in its pyproject.toml, at the versions in its uv.lock if it has one.
-func (v *venv) lockProject(ctx context.Context, project string, built []wheel) (pythonLock, error) {
+func (v *venv) installDependencies(ctx context.Context, project string, built []wheel) error {
 	var declared struct {
 		Project struct{ Dependencies []string }
 	}
 	locked, err := readUVLock(project, v.Dir)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if built != nil {
 		for _, own := range built {
 			declared.Project.Dependencies = append(declared.Project.Dependencies, slices.DeleteFunc(own.requirements(), locked.isMember)...)
 		}
 	} else if err := readTOML(filepath.Join(project, "pyproject.toml"), &declared); errors.Is(err, fs.ErrNotExist) {
-		return nil, build.NoProject(v.Recipe, "pyproject.toml")
+		return build.NoProject(v.Recipe, "pyproject.toml")
 	} else if err != nil {
-		return nil, err
+		return err
 	}
-	return v.lock(ctx, declared.Project.Dependencies, locked.constraints)
+	lock, err := v.lock(ctx, declared.Project.Dependencies, locked.constraints)
+	if err != nil {
+		return err
+	}
+	return v.install(ctx, lock)
 }
 
 // uvLock is what a project's uv.lock decides.

@@ -27,11 +27,8 @@ func IsRebuilt(recipe server.Recipe, file string) bool {
 	return strings.HasPrefix(file+"/", venvDir+"/") || strings.Contains(file, "__pycache__/")
 }
 
-// Luggage is the environment's wheels.
-func (ecosystem) Luggage(b *build.Build) (build.Luggage, error) { return Wheels(b) }
-
-// Wheels returns the retained wheels of all that an installation's environment holds.
-func Wheels(b *build.Build) (luggage build.Luggage, err error) {
+// Luggage is the retained wheels of all that an installation's environment holds.
+func (ecosystem) Luggage(b *build.Build) (luggage build.Luggage, err error) {
 	if len(b.Recipe.Setup) > 0 && b.Recipe.AllowScripts {
 		return luggage, build.Unpackable("its setup commands may have changed its virtual environment, which a pack makes anew from wheels")
 	}

@@ -76,7 +76,7 @@ func (c uvClient) newest(ctx context.Context, requirement string) (build.Release
 	return build.Release{Version: found[0].Version, Published: found[0].Wheels[0].Uploaded.UTC()}, nil
 }
 
-func (c uvClient) resolve(ctx context.Context, requirements, constraints string, warn warner) (pythonLock, error) {
+func (c uvClient) resolve(ctx context.Context, requirements, constraints string) (lock pythonLock, warning string, err error) {
 	c.uv.Dir = filepath.Dir(constraints)
 	args := slices.Concat(
 		[]string{"pip", "compile", "--generate-hashes", "--no-header", "--no-annotate", "--no-emit-index-url", "--no-emit-find-links"},
@@ -86,12 +86,12 @@ func (c uvClient) resolve(ctx context.Context, requirements, constraints string,
 	answer, err := c.uv.Ask(ctx, append(args, "--universal")...)
 	if tool.Said(err, "No solution found") { // A mirror may lack what only other systems need.
 		answer, err = c.uv.Ask(ctx, append(args, "--no-universal")...)
-		warn("the dependencies could be resolved for this system only, so the lock may not suit others")
+		warning = "the dependencies could be resolved for this system only, so the lock may not suit others"
 	}
-	if err != nil {
-		return nil, err
+	if err == nil {
+		lock, err = parseLock(string(answer))
 	}
-	return parseLock(string(answer))
+	return lock, warning, err
 }
 
 func (c uvClient) install(ctx context.Context, lock, wheelhouse string) error {

@@ -107,7 +107,10 @@ func (v *venv) resolve(ctx context.Context, requirements, constraints []string) 
 	if err != nil {
 		return nil, err
 	}
-	lock, err := v.client.resolve(ctx, wanted, within, v.Warn)
+	lock, warning, err := v.client.resolve(ctx, wanted, within)
+	if warning != "" {
+		v.Warn("%s", warning)
+	}
 	return lock, explain(err, "resolve", v.Recipe)
 }
 
@@ -155,16 +158,12 @@ func (v *venv) install(ctx context.Context, lock pythonLock) error {
 func (v *venv) gatherRetained(lock pythonLock) (found bool) {
 	for _, pin := range lock {
 		for _, sum := range pin.digests {
-			artifact, err := v.Installer.Store.Artifact(sum)
+			retained, err := retainedWheel(v.Build, sum)
 			if err != nil {
 				continue
 			}
-			retained, err := readWheel(artifact.Path)
-			if err != nil {
-				continue
-			}
-			v.LetRead(artifact.Path)
-			if err := os.Symlink(artifact.Path, filepath.Join(v.wheelhouse(), retained.filename)); err == nil || errors.Is(err, fs.ErrExist) {
+			v.LetRead(retained.path)
+			if err := os.Symlink(retained.path, filepath.Join(v.wheelhouse(), retained.filename)); err == nil || errors.Is(err, fs.ErrExist) {
 				v.Needs(sum)
 				found = true
 			}

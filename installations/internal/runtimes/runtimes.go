@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -57,26 +58,24 @@ func Check(ctx context.Context, r server.Runtime) (server.Runtime, error) {
 	if !Replaced(r) {
 		return r, nil
 	}
-	stamp, err := stampOf(r)
 	const hint = "Run mcpprep prepare again, to rebuild with the runtime that is installed now."
-	for _, kind := range kinds {
-		if err != nil || kind.Name != r.Name {
-			continue
-		}
-		now, _, err := kind.identify(ctx, r.Path)
-		if ctx.Err() != nil {
-			return r, context.Cause(ctx)
-		}
-		if err != nil {
-			break
-		}
-		if now.ABI != r.ABI {
-			return now, fault.New(fault.NotPrepared, "runtime-changed", "%s was %s %s and is now %s", r.Path, r.Name, r.Version, now.Version).WithHint(hint)
-		}
-		r.Version, r.Stamp = now.Version, stamp
-		return r, nil
+	gone := fault.New(fault.NotPrepared, "missing-runtime", "%s (%s %s) is gone or no longer starts", r.Path, r.Name, r.Version).WithHint(hint)
+	kind := slices.IndexFunc(kinds, func(k *Kind) bool { return k.Name == r.Name })
+	stamp, err := stampOf(r)
+	if err != nil || kind < 0 {
+		return r, gone
 	}
-	return r, fault.New(fault.NotPrepared, "missing-runtime", "%s (%s %s) is gone or no longer starts", r.Path, r.Name, r.Version).WithHint(hint)
+	now, _, err := kinds[kind].identify(ctx, r.Path)
+	switch {
+	case ctx.Err() != nil:
+		return r, context.Cause(ctx)
+	case err != nil:
+		return r, gone
+	case now.ABI != r.ABI:
+		return now, fault.New(fault.NotPrepared, "runtime-changed", "%s was %s %s and is now %s", r.Path, r.Name, r.Version, now.Version).WithHint(hint)
+	}
+	r.Version, r.Stamp = now.Version, stamp
+	return r, nil
 }
 
 // Replaced reports whether the runtime's file has changed or gone since it was identified.
@@ -119,33 +118,19 @@ func (k *Kind) Find(ctx context.Context, preferred string) (server.Runtime, erro
 		found, _, err := k.identify(ctx, path)
 		return found, err
 	}
-	if k == Container {
-		return k.findEngine(ctx)
+	found, err := k.fromPath(ctx)
+	if err == nil || k == Container {
+		return found, err
 	}
-	err := k.notOnPath()
-	for _, program := range k.Programs {
-		if path, absent := process.LookPath(program, os.Environ(), ""); absent == nil {
-			var found server.Runtime
-			if found, err = k.settle(ctx, path); err == nil {
-				return found, nil
-			}
-			break
-		}
-	}
-	if found, ok := k.elsewhere(ctx); ok {
+	if found, ok := k.installed(ctx, ""); ok {
 		return found, nil
 	}
-	return server.Runtime{}, err
-}
-
-// elsewhere finds a runtime where PATH leads to none that works.
-func (k *Kind) elsewhere(ctx context.Context) (server.Runtime, bool) {
-	found, ok := k.installed(ctx, "")
-	if ok || k != Python {
-		return found, ok
+	if k == Python {
+		if found, err := uvPython(ctx, new(build.Installer), "3", true); err == nil {
+			return found, nil
+		}
 	}
-	found, err := uvPython(ctx, new(build.Installer), "3", true)
-	return found, err == nil
+	return server.Runtime{}, err
 }
 
 // settle identifies a program that nobody named. A link is kept, since it outlives upgrades.

@@ -22,17 +22,16 @@ import (
 
 // FindFitting returns a runtime like unfit that meets need: an installed one or, if mayFetch, a Python that uv fetches.
 func FindFitting(ctx context.Context, i *build.Installer, unfit server.Runtime, need Need, mayFetch bool) (server.Runtime, bool) {
-	kind := Python
 	if unfit.Name == Node.Name {
-		kind = Node
-	}
-	found, ok := kind.installed(ctx, need)
-	if ok && kind == Node {
+		found, ok := Node.installed(ctx, need)
+		if !ok {
+			return found, false
+		}
 		retained, err := retainNode(ctx, i, found)
 		return retained, err == nil
 	}
-	if ok || kind != Python {
-		return found, ok
+	if found, ok := Python.installed(ctx, need); ok {
+		return found, true
 	}
 	found, err := uvPython(ctx, i, strings.ReplaceAll(string(need), " ", ""), mayFetch)
 	return found, err == nil && need.MetBy(found)

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mcpprep/mcpprep/internal/base/process"
 	"github.com/mcpprep/mcpprep/internal/base/secret"
 	"github.com/mcpprep/mcpprep/internal/confine"
 )
@@ -46,13 +45,6 @@ func (t Tool) In(box *Box) Tool {
 	}
 	t.box = box
 	return t.With("GIT_CONFIG_GLOBAL=" + os.DevNull)
-}
-
-func (b *Box) wrap(command process.Command) (process.Command, error) {
-	if b == nil {
-		return command, nil
-	}
-	return b.Policy.Wrap(command)
 }
 
 // denied is how a boxed tool fails for want of a file, a socket or a login.

@@ -102,7 +102,10 @@ func (t Tool) start(args []string, run func(process.Command) error) error {
 	if t.Stdin != "" {
 		command.Stdin = strings.NewReader(t.Stdin)
 	}
-	if command, failure.cause = t.box.wrap(command); failure.cause == nil {
+	if t.box != nil {
+		command, failure.cause = t.box.Policy.Wrap(command)
+	}
+	if failure.cause == nil {
 		failure.cause = run(command)
 	}
 	_ = masked.Flush()

@@ -11,9 +11,9 @@ import (
 	"github.com/mcpprep/mcpprep/internal/server"
 )
 
-// findEngine prefers a container engine that answers, since a client may be installed
-// without its daemon. If none does it takes the first, whose pull then says what is wrong.
-func (k *Kind) findEngine(ctx context.Context) (server.Runtime, error) {
+// fromPath takes the first of the kind's programs that is on PATH. Of container engines it prefers one that answers,
+// since a client may be installed without its daemon. If none does, the first one's pull says what is wrong.
+func (k *Kind) fromPath(ctx context.Context) (server.Runtime, error) {
 	var paths []string
 	for _, program := range k.Programs {
 		if path, err := process.LookPath(program, os.Environ(), ""); err == nil {
@@ -21,10 +21,10 @@ func (k *Kind) findEngine(ctx context.Context) (server.Runtime, error) {
 		}
 	}
 	if len(paths) == 0 {
-		return server.Runtime{}, k.notOnPath()
+		return server.Runtime{}, k.missing("this server needs %s, which is not on PATH", strings.Join(k.Programs, " or "))
 	}
 	for _, path := range paths {
-		if len(paths) > 1 && engineAnswers(ctx, path) {
+		if k == Container && len(paths) > 1 && engineAnswers(ctx, path) {
 			return k.settle(ctx, path)
 		}
 	}
@@ -36,8 +36,4 @@ func engineAnswers(ctx context.Context, path string) bool {
 	defer cancel()
 	_, err := new(build.Installer).Tool(path, tool.Nowhere).Ask(ctx, "info")
 	return err == nil
-}
-
-func (k *Kind) notOnPath() error {
-	return k.missing("this server needs %s, which is not on PATH", strings.Join(k.Programs, " or "))
 }
