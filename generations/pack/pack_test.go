@@ -143,6 +143,7 @@ func TestATreeArrivesWholeAndPacksTheSameAgain(t *testing.T) {
 	data := packOf(t, false, sample)
 	file, err := open(data)
 	must(t, err)
+	must(t, file.CheckPaths(t.Context()))
 	tree, err := file.Find(notes)
 	must(t, err)
 	store, staged := stage(t)
@@ -242,6 +243,7 @@ func TestNothingLeavesItsTree(t *testing.T) {
 	} {
 		file, err := open(forge(t, entries(t, names...), func(*Tree) {}))
 		must(t, err)
+		wantReason(t, file.CheckPaths(t.Context()), Unsafe, "x")
 		_, staged := stage(t)
 		wantReason(t, file.Unpack(t.Context(), file.Trees[0], staged), Unsafe, "x")
 	}

@@ -137,8 +137,7 @@ type unpacker struct {
 	dirs      map[string]bool
 	links     []link
 	relocated []string
-	// named counts the bytes of all paths and targets, which stay in memory.
-	named int
+	named     tally
 }
 
 func newUnpacker(tree Tree, staged *generations.Lease) *unpacker {
@@ -148,27 +147,22 @@ func newUnpacker(tree Tree, staged *generations.Lease) *unpacker {
 type link struct{ path, target string }
 
 func (u *unpacker) take(path string, header *tar.Header, content io.Reader) error {
-	if u.named += len(header.Name) + len(header.Linkname); u.named > maxIndex {
-		return tooLarge("the paths in a packed tree are over the limit of %d MiB", maxIndex>>20)
+	if err := u.named.admit(path, header); err != nil {
+		return err
 	}
 	if err := u.makeDir(filepath.Dir(path)); err != nil {
 		return err
 	}
 	switch header.Typeflag {
-	case tar.TypeReg:
-		return u.write(path, header, content)
 	case tar.TypeDir:
 		u.sum.add(kindDir, "", path)
 		return u.makeDir(path)
 	case tar.TypeSymlink:
-		if !staysWithin(path, header.Linkname) {
-			return unsafe("the link %q leads out of its tree", text.Line(header.Name, 200))
-		}
 		u.sum.add(kindLink, header.Linkname, path)
 		u.links = append(u.links, link{path, header.Linkname})
 		return nil
 	}
-	return unsafe("%q is no file, directory or symbolic link", text.Line(header.Name, 200))
+	return u.write(path, header, content)
 }
 
 // maxPath is more than any system takes.
@@ -178,8 +172,6 @@ func (u *unpacker) makeDir(dir string) error {
 	switch {
 	case u.dirs[dir]:
 		return nil
-	case len(dir) > maxPath:
-		return clash(dir, syscall.ENAMETOOLONG)
 	case len(u.dirs) > maxEntries:
 		return tooLarge("a packed tree is over the limit of %d directories", maxEntries)
 	}

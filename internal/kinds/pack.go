@@ -26,9 +26,28 @@ func (p *Prepare) packFile() string {
 	return ""
 }
 
+// opener is glance or inspect.
+type opener func(ctx context.Context, path string) (*pack.File, error)
+
+// glance is enough where nothing will be taken from the pack.
+func glance(ctx context.Context, path string) (*pack.File, error) { return pack.Open(ctx, path, "") }
+
+// inspect also reads every path, so that no server is taken from a pack with an unsafe one.
+func inspect(ctx context.Context, path string) (*pack.File, error) {
+	from, err := glance(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	if err := from.CheckPaths(ctx); err != nil {
+		from.Close()
+		return nil, err
+	}
+	return from, nil
+}
+
 // withPack keeps the pack open while its goals are in use.
-func (p *Prepare) withPack(ctx context.Context, j *job, use func([]goals.Packed)) error {
-	from, err := pack.Open(ctx, p.packFile(), "")
+func (p *Prepare) withPack(ctx context.Context, j *job, open opener, use func([]goals.Packed)) error {
+	from, err := open(ctx, p.packFile())
 	if err != nil {
 		return err
 	}
@@ -41,7 +60,7 @@ func (p *Prepare) withPack(ctx context.Context, j *job, use func([]goals.Packed)
 }
 
 func (p *Prepare) idleFromPack(ctx context.Context, j *job) (results []jobs.Result, isIdle bool, err error) {
-	err = p.withPack(ctx, j, func(packed []goals.Packed) {
+	err = p.withPack(ctx, j, glance, func(packed []goals.Packed) {
 		var wanted []preparation.Goal
 		for _, next := range packed {
 			wanted = append(wanted, next.Goal)
@@ -57,7 +76,7 @@ func (p *Prepare) runFromPack(ctx context.Context, j *job) error {
 			return err
 		}
 	}
-	err := p.withPack(ctx, j, func(wanted []goals.Packed) {
+	err := p.withPack(ctx, j, inspect, func(wanted []goals.Packed) {
 		sideBySide(buildsAtOnce, wanted, func(next goals.Packed) {
 			j.Result(j.reach(ctx, next.Wanted.Name, next.Goal, j.RetainLock(next.Locked)))
 		})
@@ -74,12 +93,12 @@ func packStaysHere() error {
 }
 
 // withPack gives use the request's pack, or nil if it names none.
-func (s *Sync) withPack(ctx context.Context, use func(*pack.File)) error {
+func (s *Sync) withPack(ctx context.Context, open opener, use func(*pack.File)) error {
 	if s.From == "" {
 		use(nil)
 		return nil
 	}
-	from, err := pack.Open(ctx, s.From, "")
+	from, err := open(ctx, s.From)
 	if err == nil {
 		defer from.Close()
 		use(from)
@@ -89,7 +108,7 @@ func (s *Sync) withPack(ctx context.Context, use func(*pack.File)) error {
 
 // discoverPack lists a pack's servers as candidates. It retains nothing, so there is nothing to import.
 func discoverPack(ctx context.Context, path string) (sources.Discovery, error) {
-	from, err := pack.Open(ctx, path, "")
+	from, err := inspect(ctx, path)
 	if err != nil {
 		return sources.Discovery{}, err
 	}

@@ -32,7 +32,7 @@ func (s *Sync) check() (_ any, err error) {
 func (s *Sync) idle(ctx context.Context, j *job) ([]jobs.Result, bool, error) {
 	wanted, dropped, err := j.Sync(ctx, s.SyncRequest, s.File)
 	if err == nil {
-		err = s.withPack(ctx, func(*pack.File) {}) // A bad one is refused before there is a job.
+		err = s.withPack(ctx, glance, func(*pack.File) {}) // A bad one is refused before there is a job.
 	}
 	if err != nil || len(dropped) > 0 {
 		return nil, false, err
@@ -52,7 +52,7 @@ func (s *Sync) run(ctx context.Context, j *job) error {
 	if err := j.Manifests.NoteProject(j.In.Project); err != nil {
 		return err
 	}
-	err = s.withPack(ctx, func(from *pack.File) {
+	err = s.withPack(ctx, inspect, func(from *pack.File) {
 		sideBySide(buildsAtOnce, wanted, func(goal preparation.Goal) {
 			name := goal.Wanted.Name
 			if goal.Pack = from; from != nil {
