@@ -24,8 +24,9 @@ import (
 )
 
 // Add writes the installation with an id, as it was sealed, unless the pack has one of the same recipe and
-// lock. It returns the files that it withheld, since they may hold a secret. After an error the pack is worthless.
-func (w *Writer) Add(ctx context.Context, name, id, lock string) (withheld []string, err error) {
+// lock. It returns the files that it withheld: the sorted private ones, and others that may hold a secret.
+// After an error the pack is worthless.
+func (w *Writer) Add(ctx context.Context, name, id, lock string, private ...string) (withheld []string, err error) {
 	lease, err := w.store.Lease(ctx, id)
 	if err != nil {
 		return nil, err
@@ -35,7 +36,7 @@ func (w *Writer) Add(ctx context.Context, name, id, lock string) (withheld []str
 	if err != nil {
 		return nil, err
 	}
-	t := treeWriter{Tree: Tree{Name: name, Recipe: recipeDigest(record.Recipe), Lock: lock}, Lease: lease, recipe: record.Recipe}
+	t := treeWriter{Tree: Tree{Name: name, Recipe: recipeDigest(record.Recipe), Lock: lock}, Lease: lease, recipe: record.Recipe, private: private}
 	if slices.ContainsFunc(w.trees, func(other Tree) bool { return other.Recipe == t.Recipe && other.Lock == lock }) {
 		return nil, nil
 	}
@@ -90,6 +91,7 @@ type treeWriter struct {
 	Tree
 	*generations.Lease
 	recipe  server.Recipe
+	private []string
 	archive *partWriter
 	sum     treeSum
 	buffer  []byte
@@ -110,7 +112,11 @@ func (t *treeWriter) write(ctx context.Context, store *generations.Store, archiv
 		return err
 	}
 	for _, file := range files {
-		switch installations.FateOf(t.recipe, file.Path) {
+		fate := installations.FateOf(t.recipe, file.Path)
+		if _, isPrivate := slices.BinarySearch(t.private, file.Path); isPrivate && fate == installations.Taken {
+			fate = installations.Withheld
+		}
+		switch fate {
 		case installations.Taken:
 			err = t.take(ctx, file)
 		case installations.Emptied:

@@ -66,14 +66,23 @@ func (d Decider) Pack(ctx context.Context, request PrepareRequest) (Parcel, erro
 			return parcel, err
 		}
 		entry := goal.Wanted
+		shared, err := sources.Finder{Store: d.Store}.WithoutPrivate(ctx, entry)
+		if err != nil {
+			return parcel, err
+		}
+		isPrepared := entry.Definition.Revision() == goal.Found.Revision
+		if shared != "" {
+			recipe := *entry.Definition.Installation
+			recipe.Source, entry.Definition.Installation = shared, &recipe
+		}
 		parcel.Definitions[target] = server.Entry{Name: entry.Name, Definition: entry.Definition, Spec: entry.Spec}
 		if recipe := entry.Definition.Installation; recipe != nil {
 			if err := d.carry(parcel, recipe.Source, recipe.Lock); err != nil {
 				return parcel, err
 			}
 		}
-		if entry.Definition.Revision() == goal.Found.Revision {
-			if err := d.pinInto(ctx, parcel, goal.Found); err != nil {
+		if isPrepared {
+			if err := d.pinInto(ctx, parcel, goal.Found, shared); err != nil {
 				return parcel, err
 			}
 		}
@@ -93,7 +102,7 @@ func (d Decider) Repack(ctx context.Context, parcel Parcel, versions map[string]
 			return parcel, fault.New(fault.Conflict, "rollout-overtaken", "%s changed again before %s could go to the other hosts", name, version).
 				WithHint("Submit the version that you want with a new key.")
 		}
-		if err := d.pinInto(ctx, parcel, entry); err != nil {
+		if err := d.pinInto(ctx, parcel, entry, ""); err != nil {
 			return parcel, err
 		}
 	}
@@ -126,15 +135,18 @@ func (p Parcel) recall(tracked catalog.Tracked, query server.Recipe) (installati
 	return installations.Release{Version: look.Newest.Version, Published: look.Newest.Published}, true
 }
 
-func (d Decider) pinInto(ctx context.Context, parcel Parcel, entry server.Entry) error {
+// pinInto pins a prepared server, with source in place of its own unless that is empty.
+func (d Decider) pinInto(ctx context.Context, parcel Parcel, entry server.Entry, source string) error {
 	recipe := entry.Definition.Installation
 	if recipe == nil || !recipe.Exact() {
 		return nil
 	}
 	plan, _ := d.Plan(ctx, entry, d.In.Project)
-	parcel.Pins[entry.Name] = Pin{Recipe: *recipe, Lock: plan.Manifest.Lock}
+	pin := Pin{Recipe: *recipe, Lock: plan.Manifest.Lock}
+	pin.Recipe.Source = cmp.Or(source, recipe.Source)
+	parcel.Pins[entry.Name] = pin
 	// A source that is too large stays behind: the receiver fetches its own, which must have the same digest.
-	if err := d.carry(parcel, recipe.Source); err != nil && !fault.HasReason(err, "request-too-large") {
+	if err := d.carry(parcel, pin.Recipe.Source); err != nil && !fault.HasReason(err, "request-too-large") {
 		return err
 	}
 	return d.carry(parcel, recipe.Lock, plan.Manifest.Lock)

@@ -19,6 +19,7 @@ import (
 	"github.com/mcpprep/mcpprep/internal/launch"
 	"github.com/mcpprep/mcpprep/internal/server"
 	"github.com/mcpprep/mcpprep/preparation/lockfile"
+	"github.com/mcpprep/mcpprep/sources"
 )
 
 // Request says what to write into a pack.
@@ -44,6 +45,12 @@ type contents struct {
 	lockfile.File
 	// programs has each server's installation, by name.
 	programs map[string]manifest.Program
+	// private has the files of each server's source that stay behind.
+	private map[string][]string
+}
+
+func newContents(file lockfile.File) contents {
+	return contents{file, map[string]manifest.Program{}, map[string][]string{}}
 }
 
 // Pack replaces the output file whole, or not at all.
@@ -92,7 +99,7 @@ func choose(ctx context.Context, l launch.Launcher, names []string, project stri
 	if err != nil {
 		return contents{}, err
 	}
-	chosen := contents{lockfile.New(), map[string]manifest.Program{}}
+	chosen := newContents(lockfile.New())
 	for _, name := range server.SortedSet(names) {
 		plan, err := l.Runnable(ctx, name, project, launch.Resolved{})
 		if err != nil {
@@ -103,13 +110,16 @@ func choose(ctx context.Context, l launch.Launcher, names []string, project stri
 			return contents{}, err
 		}
 		chosen.programs[name] = plan.Manifest.Program
+		if chosen.private[name], err = (sources.Finder{Store: l.Store}).Private(ctx, plan.Entry); err != nil {
+			return contents{}, err
+		}
 	}
 	return chosen, nil
 }
 
 // asLocked takes the file's own definitions, and refuses an installation that sync --from would.
 func asLocked(ctx context.Context, l launch.Launcher, file lockfile.File, project string) (contents, error) {
-	chosen := contents{file, map[string]manifest.Program{}}
+	chosen := newContents(file)
 	for _, name := range file.Names() {
 		locked := file.Servers[name]
 		if !installations.Travels(locked.Definition.Installation) {
@@ -125,6 +135,9 @@ func asLocked(ctx context.Context, l launch.Launcher, file lockfile.File, projec
 		if !builtFrom(l, chosen.programs[name], locked) {
 			return chosen, fault.New(fault.NotPrepared, "not-synced", "%s is not prepared as %s has it", name, lockfile.Name).
 				WithHint("Run mcpprep sync, or record what is prepared with mcpprep lock.")
+		}
+		if chosen.private[name], err = (sources.Finder{Store: l.Store}).Private(ctx, entry); err != nil {
+			return chosen, err
 		}
 	}
 	return chosen, nil
@@ -163,14 +176,14 @@ func (c contents) write(ctx context.Context, w *pack.Writer, packed *Packed) err
 			}
 			continue
 		}
-		withheld, err := w.Add(ctx, name, c.programs[name].Generation, lockDigest(c.Servers[name]))
+		withheld, err := w.Add(ctx, name, c.programs[name].Generation, lockDigest(c.Servers[name]), c.private[name]...)
 		if err != nil {
 			problem := fault.From(err)
 			problem.Message = name + " can't be packed: " + problem.Message
 			return problem
 		}
 		if len(withheld) > 0 {
-			packed.Warnings = append(packed.Warnings, name+" goes without "+text.Line(strings.Join(withheld, ", "), 200)+", which may hold a secret or a registry's address")
+			packed.Warnings = append(packed.Warnings, name+" goes without "+text.Line(strings.Join(withheld, ", "), 200)+", which may hold data, a secret or a registry's address")
 		}
 	}
 	definitions, err := c.Bytes()
