@@ -26,17 +26,16 @@ func (w *work) revert(ctx context.Context) jobs.Result {
 	if target.Revision == w.goal.Found.Revision && !w.goal.RestoreData {
 		outcome = jobs.OutcomeUnchanged
 	}
-	result := Reverted(plan, outcome)
+	result := Reverted(w.Launcher, plan, outcome)
 	result.Confinement = w.rightsOf(plan)
 	result.Warnings, result.SetAside = w.Warnings, aside
 	return result
 }
 
 // Reverted is the result of a rollback to a plan's revision.
-func Reverted(plan launch.Plan, outcome jobs.Outcome) jobs.Result {
-	w := work{Work: &step.Work{Timings: []string{"revision " + digest.Short(plan.Entry.Revision)}}}
-	// Counting what a filter hides takes a home, as does wording a policy.
-	plan.Entry.Definition.Tools, plan.Entry.Definition.Confine = server.ToolFilter{}, nil
+func Reverted(l launch.Launcher, plan launch.Plan, outcome jobs.Outcome) jobs.Result {
+	w := work{Work: &step.Work{Launcher: l, Timings: []string{"revision " + digest.Short(plan.Entry.Revision)}}}
+	plan.Entry.Definition.Confine = nil // Wording a policy takes a goal.
 	return w.result(plan.Entry, plan.Manifest, outcome)
 }
 

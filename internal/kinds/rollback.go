@@ -75,10 +75,10 @@ func (r *Rollback) once(ctx context.Context, j *job, observer step.Observer, tri
 		}
 		plan, _ := j.Plan(ctx, latest, j.In.Project)
 		if !triedSince.IsZero() && latest.Cause == server.CauseRollback && !latest.Time.Before(triedSince.Truncate(time.Second)) {
-			return preparation.Reverted(plan, jobs.OutcomePublished)
+			return preparation.Reverted(j.Launcher, plan, jobs.OutcomePublished)
 		} else if request.To == latest.Revision && (!r.Data || latest.Cause != server.CauseRollback) {
 			// A host that missed the update keeps its data too. One that went back without its data may still ask for that.
-			return preparation.Reverted(plan, jobs.OutcomeUnchanged)
+			return preparation.Reverted(j.Launcher, plan, jobs.OutcomeUnchanged)
 		}
 	}
 	_, result, undid := j.goBack(ctx, request, observer)

@@ -53,12 +53,16 @@ func (b *Builder) mayShare(record manifest.Installation) bool {
 	return record.Packed == "" || b.packed != nil && b.packed.Digest == record.Packed
 }
 
-// advisePack is for a source's server that came from a pack, and so without its source.
+// advisePack is for a server that came from a pack, and so without its source and perhaps without a registry.
 func (b *Builder) advisePack(previous manifest.Program, err error) error {
-	if record, _ := b.Manifests.Installation(previous.Generation); record.Packed == "" || !fault.HasReason(err, "unknown-artifact") {
-		return err
+	switch record, _ := b.Manifests.Installation(previous.Generation); {
+	case record.Packed == "":
+	case fault.HasReason(err, "unknown-artifact"):
+		return fault.From(err).WithHint("It came from a pack, without its source. Prepare that pack again, or the source itself.")
+	case fault.HasReason(err, "registry-unreachable"):
+		return fault.From(err).WithHint("%s\nIt came from a pack; preparing one needs no registry: mcpprep prepare FILE.mcppack", fault.From(err).Hint)
 	}
-	return fault.From(err).WithHint("It came from a pack, without its source. Prepare that pack again, or the source itself.")
+	return err
 }
 
 // unpackOrInstall makes a new installation: from the pack if there is one, and else or in its place as ever.
