@@ -25,8 +25,7 @@ type Connection struct {
 	Servers []string `json:"servers"`
 
 	launcher launcher
-	// sharedIn is the project whose shared file has the entry.
-	sharedIn string
+	in       File
 }
 
 // SelectionOf returns the servers that an entry starts, and the project in which it looks them up, if it has one.
@@ -47,7 +46,7 @@ func (ed Editor) Connections(project string) ([]Connection, []Problem) {
 		}
 		for _, e := range c.entries {
 			if l, isOurs := e.launcher(); isOurs && ed.owns(l) {
-				connections = append(connections, Connection{file.Client, file.Path, e.name, cmp.Or(e.scope, file.Project), l.servers, l, file.Project})
+				connections = append(connections, Connection{file.Client, file.Path, e.name, cmp.Or(e.scope, file.Project), l.servers, l, file})
 			}
 		}
 	}
@@ -77,13 +76,13 @@ func (ed Editor) Dangling(project string, known func(project, server string) boo
 func (c Connection) missing(known func(server string) bool) (what, hint string) {
 	if i := slices.IndexFunc(c.Servers, func(server string) bool { return !known(server) }); i >= 0 {
 		removal := []string{"mcpprep", "disconnect", "--all", c.Servers[i]}
-		if c.sharedIn != "" {
-			removal = []string{"mcpprep", "disconnect", c.Client, c.Servers[i], "--project", c.sharedIn}
+		if c.in.Project != "" {
+			removal = []string{"mcpprep", "disconnect", c.Client, c.Servers[i], "--project", c.in.Project}
 		}
 		return "the server " + c.Servers[i] + ", which is not in the catalog",
 			"Prepare it again, or take the entry out with: " + shellescape.QuoteCommand(removal)
 	}
-	hint = "Write the entry again with: mcpprep connect " + c.Client + " " + cmp.Or(c.launcher.server(), "--gateway")
+	hint = "Write the entry again with: mcpprep connect " + c.in.choosingWords() + " " + cmp.Or(c.launcher.server(), "--gateway")
 	if home := c.launcher.home; home != "" && !disk.Exists(home) {
 		return "the home " + home + ", which is gone", hint
 	}
