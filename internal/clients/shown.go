@@ -86,7 +86,7 @@ func CheckShown(home string, current server.Entry, next server.Definition) error
 
 // firstOverruled names a value that is to change, and would not be the one in force.
 func firstOverruled(was, asked, inForce map[string]string) string {
-	for _, name := range server.SortedSet(slices.AppendSeq(slices.Collect(maps.Keys(was)), maps.Keys(asked))) {
+	for _, name := range server.SortedKeys(was, asked) {
 		if asked[name] != was[name] && asked[name] != inForce[name] {
 			return name
 		}

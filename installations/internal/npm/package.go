@@ -38,7 +38,7 @@ func (n Package) Fill(ctx context.Context, b *build.Build) (err error) {
 		err = n.resolve(ctx, b)
 	}
 	if err == nil && defersScripts(b) {
-		npm, _ := n.project(b)
+		npm, _ := n.project(b) // It has just worked.
 		err = runScripts(ctx, b, npm)
 	}
 	if err != nil {

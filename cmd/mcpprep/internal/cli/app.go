@@ -16,7 +16,7 @@ import (
 func Run(ctx context.Context, args []string) int {
 	app := newApp(commandsFor(args))
 	line := splitLine(app, args)
-	if isUnknown := len(line.command.Subcommands) > 0 && len(line.positionals) > 0; line.isOn("help") && !isUnknown {
+	if line.asksHelp() {
 		showHelp(os.Stdout, app, line.path, line.command, line.isOn("all"))
 		return 0
 	}

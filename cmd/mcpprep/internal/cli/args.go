@@ -96,6 +96,11 @@ func (l commandLine) isOn(name string) bool {
 	return on || found && !typed.hasValue
 }
 
+// asksHelp is false after an unknown command, which is the thing to report.
+func (l commandLine) asksHelp() bool {
+	return l.isOn("help") && (len(l.command.Subcommands) == 0 || len(l.positionals) == 0)
+}
+
 // speaksProtocol reports whether stdout belongs to an MCP client, even for an error under --json.
 func (l commandLine) speaksProtocol() bool {
 	_, overHTTP := l.flag("http")
@@ -105,10 +110,6 @@ func (l commandLine) speaksProtocol() bool {
 // flagsFirst spells the line for the library, which takes a flag after a positional for another positional.
 func (l commandLine) flagsFirst(program string) []string {
 	words := append([]string{program}, l.path...)
-	unknownCommand := len(l.command.Subcommands) > 0 && len(l.positionals) > 0
-	if l.isOn("help") && !unknownCommand {
-		return append(words, "--help") // it would take a positional for a help topic
-	}
 	for _, typed := range l.flags {
 		if typed.name != "help" {
 			words = append(words, l.spell(typed))

@@ -25,8 +25,9 @@ func dispatch(args []string) (line commandLine, called *cli.Context, err error) 
 		}
 	}
 	disarm(app.Commands)
-	line = splitLine(app, args)
-	err = app.Run(line.flagsFirst(app.Name))
+	if line = splitLine(app, args); !line.asksHelp() {
+		err = app.Run(line.flagsFirst(app.Name))
+	}
 	return line, called, err
 }
 
