@@ -25,7 +25,7 @@ func TestOnlyEvidentSecretsAreFoundOnACommandLine(t *testing.T) {
 		"--commit|ffa161c0d9cb469fa16570867728950effa161c0", "--project|0f8fad5b-d9cb-469f-a165-70867728950e", "/home/me/" + random,
 		"--project-key|ABC", "--auth|oauth", "--no-password|stdio", "--token|--verbose", "--token|$_", "--token|me:$_", "--api-key=$_", "--credentials|~/creds",
 		"--header|Authorization: Bearer $_", "-c|server --token \"$TOKEN\"", "-e|GITHUB_TOKEN", "sk-learn-documentation-mcp-server",
-		"ghcr.io/acme/secret:latest", "--public-key|" + random, "--tokenizer|gpt2", "https://example.com/?sort_key=name", "--secret|op://vault/item/field",
+		"registry.example.com/acme/secret:latest", "--public-key|" + random, "--tokenizer|gpt2", "https://example.com/?sort_key=name", "--secret|op://vault/item/field",
 		"-p|./dir", "-p|.", "-p|src/v2", "-t|stdio", "-t|streamable-http", "-t|300000", "-t|30s", "-t|listFiles,readFile", "-p|us-east-1", "-p|3.12",
 		"-p|127.0.0.1:8080:80/tcp", "-t|example.com/acme/db2:1.2", "-t|node:20-alpine", "-p|@acme/tool@1.2.0", "-a|https://example.com", "-w|notes2.md", "-p|$_", "-p$_",
 		"-u|me|-p|5432", "-u|me|-t|stdio", "-u|me|-w|/app", "-u|me|-port|80|-watch", "-u|server.py|-p|default", "-u|1000:1000|-w|app", "-u|me:$_",
