@@ -130,7 +130,7 @@ func (e Engine) begin(goal Goal, observer step.Observer) *work {
 	shared := &step.Work{Launcher: e.Launcher, Observer: observer, Name: goal.Wanted.Name}
 	shared.Quarantine = needsQuarantine(goal)
 	w := &work{Work: shared, goal: goal, sender: e.Sender, installer: install.Builder{Work: shared, Order: goal.order()}, data: custody.Guard{Work: shared, Found: goal.Found}}
-	w.advice = advice.Adviser{Work: shared, Found: goal.Found, Adopts: goal.Cause == server.CauseAdopt, Retry: goal.Place.Add(goal.Retry), Lookup: w.installer.Lookup}
+	w.advice = advice.Adviser{Work: shared, Found: goal.Found, Adopts: goal.Cause == server.CauseAdopt, Retry: goal.Locate(goal.Retry), Lookup: w.installer.Lookup}
 	var unread []string
 	w.goal.Settings, unread = goal.Settings.For(goal.Wanted.Definition.Kind)
 	w.Warn(slices.Concat(goal.Notes, unread)...)

@@ -61,8 +61,8 @@ type Place struct {
 	Named   bool
 }
 
-// Add names the project in a command, if the request did.
-func (p Place) Add(command server.PrepareCommand) server.PrepareCommand {
+// Locate names the project in a command, if the request did.
+func (p Place) Locate(command server.PrepareCommand) server.PrepareCommand {
 	if p.Named {
 		command.Project = p.Project
 	}

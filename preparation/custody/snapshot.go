@@ -64,7 +64,7 @@ func (g *Guard) leaving(ctx context.Context, next server.Entry) (revision string
 	}
 	history, stale := g.history(ctx)
 	if stale != nil {
-		return "", nil // Another job got there first, and its snapshot is the true one.
+		return "", nil //nolint:nilerr // another job got there first, and its snapshot is the true one
 	}
 	if next.Revision == left.Revision {
 		// An edit takes a name to another release with no switch, and its first build is then the last chance for a snapshot.

@@ -71,7 +71,7 @@ func (d Decider) wantPacked(ctx context.Context, request PrepareRequest, packed 
 		Cause: server.CausePrepare, Place: d.In, Runtime: request.Runtime, MoveTo: request.Registry, Settings: request.Settings.Over(locked.Settings),
 		StepTimeout: request.StepTimeout, NoProbe: request.NoProbe, Retry: request.command(request.Targets[0]), Sender: "the pack",
 	}
-	goal.Again = d.In.Add(goal.Retry).With()
+	goal.Again = d.In.Locate(goal.Retry).With()
 	if err := d.claim(ctx, &goal, cmp.Or(request.Name, packed.Name)); err != nil {
 		return goal, err
 	}

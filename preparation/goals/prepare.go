@@ -36,7 +36,7 @@ func (d Decider) asPrepared(ctx context.Context, request PrepareRequest, target 
 		Cause: server.CausePrepare, Place: d.In, Runtime: request.Runtime, MoveTo: request.packageRegistry(),
 		Settings: request.Settings, StepTimeout: request.StepTimeout, NoProbe: request.NoProbe, Retry: request.command(target),
 	}
-	goal.Again = d.In.Add(goal.Retry).With()
+	goal.Again = d.In.Locate(goal.Retry).With()
 	spec, err := sources.ParseSpec(target)
 	switch recipe, isPackage := spec.Recipe(); {
 	case d.Parcel.defines(target):

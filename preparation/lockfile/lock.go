@@ -234,7 +234,7 @@ func (w *locker) shareSource(ctx context.Context, entry server.Entry, recipe *se
 	}
 	spec, unparsed := sources.ParseSpec(entry.Spec)
 	if recipe == nil || recipe.Source == "" || unparsed != nil || recipe.Source == previous && !w.named {
-		return nil
+		return nil //nolint:nilerr // a definition that was added as JSON has no directory to ask git about
 	}
 	shared, err := sources.Finder{Store: w.Store}.Share(ctx, spec, *recipe)
 	if fault.HasReason(err, "unknown-artifact") && recipe.Source == previous {

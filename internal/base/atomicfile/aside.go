@@ -15,7 +15,7 @@ func Aside(path string) string { return path + ".mcpprep-aside" }
 // PutBack returns a file that was left aside to its place. If another has taken that, both stay and the error is ErrChanged.
 func PutBack(path string) error {
 	if _, err := os.Lstat(Aside(path)); err != nil {
-		return nil
+		return nil //nolint:nilerr // whoever reads the file itself meets the same error
 	}
 	return placeNew(Aside(path), path)
 }

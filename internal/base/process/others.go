@@ -57,7 +57,7 @@ func (all Others) Using(dirs ...string) (Other, bool) {
 		for _, other := range all {
 			// A shell's script names what its commands will use some time, and those are listed while they run.
 			isShell := strings.HasSuffix(other.Name(), "sh")
-			isGiven := func(arg string) bool { return namesIt(arg) && !(isShell && strings.Contains(arg, " ")) }
+			isGiven := func(arg string) bool { return namesIt(arg) && (!isShell || !strings.Contains(arg, " ")) }
 			if namesIt(other.program) || slices.ContainsFunc(other.args, isGiven) || slices.ContainsFunc(other.paths, namesIt) {
 				return other, true
 			}
