@@ -41,13 +41,13 @@ func (l lab) try(t *testing.T, op operation, mishaps []mishap) int {
 
 func TestCrashes(t *testing.T) {
 	l := lab{newMachine(t, withCrashPoints), newMachine(t, withCrashPoints)}
-	unharmed := map[string]outcome{}
+	steps := map[string]int{}
 	for _, op := range operations {
 		seen, err := l[0].suffer(op, mishap{})
 		if version, _ := l[0].answer(); err != nil || !seen.acknowledged || version != op.after || len(seen.steps) == 0 {
 			t.Fatalf("%s, left alone, gives %q and %+v: %v", op.name, version, seen, err)
 		}
-		unharmed[op.name] = seen
+		steps[op.name] = len(seen.steps)
 	}
 	random := rand.New(rand.NewPCG(*seed, 0))
 	for i, mode := range []string{"kill-before", "enospc", "eio", "random", "kill-after"} {
@@ -57,9 +57,9 @@ func TestCrashes(t *testing.T) {
 			}
 			t.Run(mode+"/"+op.name, func(t *testing.T) {
 				if mode == "random" {
-					l.killAtRandom(t, op, unharmed[op.name].took, random)
+					l.killAtRandom(t, op, random)
 				} else {
-					l.strikeEachStep(t, op, mode, len(unharmed[op.name].steps), random)
+					l.strikeEachStep(t, op, mode, steps[op.name], random)
 				}
 			})
 		}
@@ -82,7 +82,10 @@ func (l lab) strikeEachStep(t *testing.T, op operation, mode string, steps int, 
 }
 
 // killAtRandom counts only the kills that found the command or its worker alive.
-func (l lab) killAtRandom(t *testing.T, op operation, within time.Duration, random *rand.Rand) {
+func (l lab) killAtRandom(t *testing.T, op operation, random *rand.Rand) {
+	// It is timed just now, since under another load most instants would come too late, or none late enough.
+	unharmed, err := l[0].suffer(op, mishap{})
+	must(t, err)
 	wanted, struck, tried := 2, 0, 0
 	if soak {
 		wanted = 1000 / len(operations)
@@ -90,7 +93,7 @@ func (l lab) killAtRandom(t *testing.T, op operation, within time.Duration, rand
 	for struck < wanted && tried < 50*wanted {
 		mishaps := make([]mishap, wanted-struck)
 		for i := range mishaps {
-			mishaps[i].delay = 1 + time.Duration(random.Float64()*float64(within))
+			mishaps[i].delay = 1 + time.Duration(random.Float64()*float64(unharmed.took))
 		}
 		struck, tried = struck+l.try(t, op, mishaps), tried+len(mishaps)
 	}

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -125,10 +126,19 @@ func (m *machine) answer() (string, error) {
 
 // owns reports whether a process names the machine's directory or works in it.
 func (m *machine) owns(pid int) bool {
-	line, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid))
-	dir, _ := os.Readlink(fmt.Sprintf("/proc/%d/cwd", pid))
-	program, _ := os.Readlink(fmt.Sprintf("/proc/%d/exe", pid))
-	return strings.Contains(string(line)+dir+program, m.root+"/")
+	isOurs := func(thread string) bool {
+		line, _ := os.ReadFile(thread + "/cmdline")
+		dir, _ := os.Readlink(thread + "/cwd")
+		program, _ := os.Readlink(thread + "/exe")
+		return strings.Contains(string(line)+dir+program, m.root+"/")
+	}
+	process := fmt.Sprint("/proc/", pid)
+	if _, err := os.Readlink(process + "/cwd"); err == nil {
+		return isOurs(process)
+	}
+	// A killed process loses its first thread at once, but keeps its locks while another is in a sync.
+	threads, _ := filepath.Glob(process + "/task/*")
+	return slices.ContainsFunc(threads, isOurs)
 }
 
 // awaitQuiet waits until the machine has no process. They are not our children, so it has to poll.
