@@ -1,6 +1,7 @@
 package generations
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -227,9 +228,5 @@ func plainName(label string) string {
 		}
 		return '-'
 	}, label)
-	plain = strings.TrimLeft(plain, ".-")
-	if plain == "" {
-		return "generation"
-	}
-	return plain
+	return cmp.Or(strings.TrimLeft(plain, ".-"), "generation")
 }

@@ -26,13 +26,7 @@ type file struct {
 	path    string
 }
 
-// listTree names the regular files and symlinks under dir, in a stable order.
-func listTree(dir string) ([]file, error) {
-	files, _, err := walkTree(dir)
-	return files, err
-}
-
-// walkTree is listTree, with the empty directories.
+// walkTree names the regular files and symlinks under dir, in a stable order, and the empty directories.
 func walkTree(dir string) (files []file, empty []string, err error) {
 	err = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || path == dir {

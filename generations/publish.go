@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"errors"
 	"io"
 	"io/fs"
 	"os"
@@ -46,14 +45,11 @@ func (s *Store) Manifests(prefix string) ([]string, error) {
 	root := s.path(manifestsDir)
 	var keys []string
 	err := filepath.WalkDir(filepath.Join(root, prefix), func(path string, entry fs.DirEntry, err error) error {
-		if errors.Is(err, fs.ErrNotExist) {
-			return nil
-		}
 		// A name that starts with a dot is a write that has not finished.
 		if err == nil && !entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") {
 			keys = append(keys, path[len(root)+1:])
 		}
-		return err
+		return disk.IgnoreMissing(err)
 	})
 	return keys, err
 }

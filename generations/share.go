@@ -48,10 +48,7 @@ func (s *Store) Share() error {
 }
 
 // Shared reports whether Share has been called on the home.
-func (s *Store) Shared() bool {
-	_, err := os.Lstat(s.path(sharedMarker))
-	return err == nil
-}
+func (s *Store) Shared() bool { return disk.Exists(s.path(sharedMarker)) }
 
 func (s *Store) openIfShared(roots ...string) (err error) {
 	if s.Shared() {

@@ -116,7 +116,7 @@ func (s *Store) additions(id string) ([]file, error) {
 	if err != nil {
 		return nil, err
 	}
-	present, err := listTree(s.Dir(id))
+	present, _, err := walkTree(s.Dir(id))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/mcpprep/mcpprep/internal/base/process"
+	"github.com/mcpprep/mcpprep/internal/base/disk"
 	"github.com/mcpprep/mcpprep/internal/clients/internal/runner"
 	"github.com/mcpprep/mcpprep/internal/server"
 )
@@ -49,7 +49,7 @@ func (w Wanted) installsLike(other Wanted) bool {
 	}
 	asked, has := w.Setup, other.installation()
 	sameScripts := has.HasNoScripts || mine.AllowScripts == theirs.AllowScripts && asked.PicksScripts == has.PicksScripts
-	sameRuntime := asked.Runtime == has.Runtime || process.SameFile(asked.Runtime, has.Runtime) ||
+	sameRuntime := asked.Runtime == has.Runtime || disk.SameFile(asked.Runtime, has.Runtime) ||
 		asked.Runtime != "" && strings.HasPrefix(has.RuntimeVersion+".", asked.Runtime+".")
 	return sameScripts && sameRuntime && asked.Registry.Over(has.Configured).Equal(has.Registry.Over(has.Configured))
 }
@@ -87,7 +87,7 @@ func (c *config) plainStart(e entry, server Server, passed []string) runner.Star
 		return start
 	}
 	untold, _ := runner.Parse(bare, c.surroundings(e))
-	if !process.SameFile(untold.Runtime, has.Runtime) && !strings.HasPrefix(has.RuntimeVersion+".", untold.Runtime+".") {
+	if !disk.SameFile(untold.Runtime, has.Runtime) && !strings.HasPrefix(has.RuntimeVersion+".", untold.Runtime+".") {
 		start.Runtime = has.Runtime
 	}
 	implied := untold.Registry.Over(has.Configured)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/mcpprep/mcpprep/internal/base/rawjson"
+	"github.com/mcpprep/mcpprep/internal/base/revision"
 	"github.com/mcpprep/mcpprep/internal/logs"
 )
 
@@ -32,13 +33,13 @@ func (p *pending) add(m message) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if len(p.byID) < maxPending {
-		p.byID[idKey(m.id)] = open
+		p.byID[revision.Key(m.id)] = open
 	}
 }
 
 // take returns the zero request for an id that isn't open.
 func (p *pending) take(id json.RawMessage) request {
-	key := idKey(id)
+	key := revision.Key(id)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	open := p.byID[key]

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/mcpprep/mcpprep/internal/base/rawjson"
+	"github.com/mcpprep/mcpprep/internal/base/revision"
 )
 
 // maxWaiting is how many of the client's lines are read ahead while the server wakes.
@@ -118,8 +119,8 @@ func (s *sleeper) standIn(m message) (reply []byte, handled bool) {
 	case m.method == "notifications/initialized":
 		s.miss(exchange{message: m, key: m.method})
 	case m.method == "notifications/cancelled":
-		cancelled := idKey(rawjson.Member(m.params, "requestId"))
-		s.missed = slices.DeleteFunc(s.missed, func(e exchange) bool { return e.method == methodListen && idKey(e.id) == cancelled })
+		cancelled := revision.Key(rawjson.Member(m.params, "requestId"))
+		s.missed = slices.DeleteFunc(s.missed, func(e exchange) bool { return e.method == methodListen && revision.Key(e.id) == cancelled })
 	default:
 		// A server asks for the roots when it starts, and an answer is for a start that failed.
 		return nil, m.method == "notifications/roots/list_changed" || m.isAnswer()
@@ -158,9 +159,9 @@ func (s *sleeper) withdraw(m message) bool {
 	if m.method != "notifications/cancelled" {
 		return false
 	}
-	cancelled, before := idKey(rawjson.Member(m.params, "requestId")), len(s.waiting)
+	cancelled, before := revision.Key(rawjson.Member(m.params, "requestId")), len(s.waiting)
 	s.waiting = slices.DeleteFunc(s.waiting, func(p packet) bool {
-		return !p.batch && len(p.messages) == 1 && p.messages[0].isRequest() && idKey(p.messages[0].id) == cancelled
+		return !p.batch && len(p.messages) == 1 && p.messages[0].isRequest() && revision.Key(p.messages[0].id) == cancelled
 	})
 	return len(s.waiting) < before
 }
@@ -186,7 +187,7 @@ func (s *sleeper) watch(p packet) {
 		}
 		if s.used = !repeatable(m) || len(s.learning) >= maxAnswers; !s.used {
 			e, kind := s.place(m)
-			s.kind, s.lesson, s.learning[idKey(m.id)] = kind, e.lesson, e
+			s.kind, s.lesson, s.learning[revision.Key(m.id)] = kind, e.lesson, e
 		}
 	}
 }
@@ -203,8 +204,8 @@ func (s *sleeper) fromServer(m message) json.RawMessage {
 		}
 		return m.raw
 	}
-	if e, wanted := s.learning[idKey(id)]; wanted {
-		delete(s.learning, idKey(id))
+	if e, wanted := s.learning[revision.Key(id)]; wanted {
+		delete(s.learning, revision.Key(id))
 		s.keep(e, said)
 	}
 	if s.catchUp.takes(id, m) {

@@ -53,14 +53,6 @@ func parseOne(raw []byte) (message, bool) {
 	}, members != nil
 }
 
-// idKey is the same for every spelling of an id, since a peer may answer "\u0061" with "a".
-func idKey(id json.RawMessage) string {
-	if bytes.HasPrefix(id, []byte(`"`)) {
-		return `"` + rawjson.String(id)
-	}
-	return string(id)
-}
-
 // resultLine is the line that answers a request.
 func resultLine(id, result json.RawMessage) []byte {
 	return bytes.Join([][]byte{[]byte(`{"jsonrpc":"2.0","id":`), id, []byte(`,"result":`), result, []byte("}\n")}, nil)

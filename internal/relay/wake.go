@@ -12,6 +12,7 @@ import (
 	"github.com/mcpprep/mcpprep/internal/base/fault"
 	"github.com/mcpprep/mcpprep/internal/base/process"
 	"github.com/mcpprep/mcpprep/internal/base/rawjson"
+	"github.com/mcpprep/mcpprep/internal/base/revision"
 	"github.com/mcpprep/mcpprep/internal/base/secret"
 )
 
@@ -33,7 +34,7 @@ type catchUp struct {
 }
 
 func (c *catchUp) takes(id json.RawMessage, m message) bool {
-	if c.awaited == "" || c.awaited != idKey(id) {
+	if c.awaited == "" || c.awaited != revision.Key(id) {
 		return false
 	}
 	c.awaited = ""
@@ -43,12 +44,12 @@ func (c *catchUp) takes(id json.RawMessage, m message) bool {
 
 func (c *catchUp) asked(id json.RawMessage) {
 	if len(c.questions) < maxWaiting {
-		c.questions[idKey(id)] = true
+		c.questions[revision.Key(id)] = true
 	}
 }
 
 func (c *catchUp) answered(id json.RawMessage) {
-	c.questions[idKey(id)] = false
+	c.questions[revision.Key(id)] = false
 	for _, open := range c.questions {
 		if open {
 			return
@@ -95,7 +96,7 @@ func (s *sleeper) replay(started *running, missed []exchange) (notices []string,
 	for _, e := range missed {
 		if e.isRequest() {
 			s.mu.Lock()
-			s.catchUp.awaited, s.learning[idKey(e.id)] = idKey(e.id), e
+			s.catchUp.awaited, s.learning[revision.Key(e.id)] = revision.Key(e.id), e
 			s.mu.Unlock()
 		}
 		if started.Send(slices.Concat(e.raw, []byte("\n"))); !e.isRequest() {

@@ -13,7 +13,7 @@ import (
 	"github.com/mcpprep/mcpprep/installations/internal/build"
 	"github.com/mcpprep/mcpprep/installations/internal/runtimes"
 	"github.com/mcpprep/mcpprep/installations/internal/tool"
-	"github.com/mcpprep/mcpprep/internal/base/process"
+	"github.com/mcpprep/mcpprep/internal/base/disk"
 	"github.com/mcpprep/mcpprep/internal/server"
 )
 
@@ -134,7 +134,7 @@ func (n Package) BinLink(recipe server.Recipe, dir string) string {
 	}
 	for _, name := range append([]string{recipe.Bin, path.Base(manifest.Name)}, slices.Sorted(maps.Keys(bins))...) {
 		link := filepath.Join("node_modules", ".bin", name)
-		if bins[name] == file && process.SameFile(filepath.Join(dir, link), file) {
+		if bins[name] == file && disk.SameFile(filepath.Join(dir, link), file) {
 			return link
 		}
 	}

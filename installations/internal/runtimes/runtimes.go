@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/mcpprep/mcpprep/installations/internal/build"
+	"github.com/mcpprep/mcpprep/internal/base/disk"
 	"github.com/mcpprep/mcpprep/internal/base/fault"
 	"github.com/mcpprep/mcpprep/internal/base/process"
 	"github.com/mcpprep/mcpprep/internal/server"
@@ -137,7 +138,7 @@ func (k *Kind) Find(ctx context.Context, preferred string) (server.Runtime, erro
 // A shim picks a version by the working directory, so it gives way to what it started.
 func (k *Kind) settle(ctx context.Context, path string) (server.Runtime, error) {
 	found, own, err := k.identify(ctx, path)
-	if err == nil && own != "" && (k == Python || !process.SameFile(path, own)) {
+	if err == nil && own != "" && (k == Python || !disk.SameFile(path, own)) {
 		found.Path = own
 		found.Stamp, err = stampOf(found)
 	}

@@ -7,6 +7,8 @@ import (
 	"os"
 	"os/exec"
 	"syscall"
+
+	"github.com/mcpprep/mcpprep/internal/base/disk"
 )
 
 // Aside names where Swap holds a file for the moment in which it can't hold it in place.
@@ -65,18 +67,12 @@ func placeNew(from, to string) error {
 		err = copyNew(from, to)
 	}
 	switch {
-	case errors.Is(err, fs.ErrExist) && !sameFile(from, to): // NFS says so too when it repeats a link that worked
+	case errors.Is(err, fs.ErrExist) && !disk.SameFile(from, to): // NFS says so too when it repeats a link that worked
 		return ErrChanged
 	case err != nil && !errors.Is(err, fs.ErrExist):
 		return err
 	}
 	return os.Remove(from)
-}
-
-func sameFile(a, b string) bool {
-	first, firstErr := os.Stat(a)
-	second, secondErr := os.Stat(b)
-	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
 }
 
 func copyNew(from, to string) error {

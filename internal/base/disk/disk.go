@@ -16,6 +16,13 @@ func Exists(elements ...string) bool {
 	return err == nil
 }
 
+// SameFile reports whether two paths lead to one file.
+func SameFile(a, b string) bool {
+	first, firstErr := os.Stat(a)
+	second, secondErr := os.Stat(b)
+	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
+}
+
 // IgnoreMissing returns err, unless it says that a file doesn't exist.
 func IgnoreMissing(err error) error {
 	if errors.Is(err, fs.ErrNotExist) {

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/mcpprep/mcpprep/internal/base/disk"
 )
 
 // Getenv returns a variable from NAME=VALUE pairs.
@@ -61,15 +63,8 @@ func Installed() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if started, err := LookPath(os.Args[0], os.Environ(), ""); err == nil && SameFile(started, self) {
+	if started, err := LookPath(os.Args[0], os.Environ(), ""); err == nil && disk.SameFile(started, self) {
 		return started, nil
 	}
 	return self, nil
-}
-
-// SameFile reports whether two paths lead to one file.
-func SameFile(a, b string) bool {
-	first, firstErr := os.Stat(a)
-	second, secondErr := os.Stat(b)
-	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
 }

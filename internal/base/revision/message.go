@@ -76,8 +76,8 @@ func (m message) code() (code int) {
 	return code
 }
 
-// key is the same for every spelling of an id.
-func key(id json.RawMessage) string {
+// Key is the same for every spelling of an id, since a peer may answer "\u0061" with "a".
+func Key(id json.RawMessage) string {
 	if bytes.HasPrefix(id, []byte(`"`)) {
 		return `"` + rawjson.String(id)
 	}

@@ -49,7 +49,7 @@ func (c *newerClient) fromClient(m message) {
 	case m.method == methodCancelled:
 		id := rawjson.Member(m.params, "requestId")
 		c.unsubscribe(id)
-		if i := slices.IndexFunc(c.calls, func(call *resumable) bool { return call.id != nil && key(call.id) == key(id) }); i >= 0 {
+		if i := slices.IndexFunc(c.calls, func(call *resumable) bool { return call.id != nil && Key(call.id) == Key(id) }); i >= 0 {
 			c.drop(c.calls[i])
 		}
 	case m.method == methodInitialize && len(c.calls) == 0:
@@ -164,7 +164,7 @@ func (c *newerClient) fromServer(m message) {
 	case m.method == "notifications/progress":
 		params := fields(m.params)
 		for _, call := range c.calls {
-			if call.id != nil && call.progress != nil && key(call.progress) == key(params["progressToken"]) {
+			if call.id != nil && call.progress != nil && Key(call.progress) == Key(params["progressToken"]) {
 				if params["progressToken"] = Meta(call.params, "progressToken"); params["progressToken"] != nil {
 					c.client.add(request(nil, m.method, params.raw()))
 				}

@@ -48,8 +48,8 @@ func newOlderClient(t *Translator, who identity, discovered json.RawMessage) *ol
 func (c *olderClient) fromClient(m message) {
 	switch {
 	case m.isAnswer():
-		if then := c.questions[key(m.id)]; then != nil {
-			delete(c.questions, key(m.id))
+		if then := c.questions[Key(m.id)]; then != nil {
+			delete(c.questions, Key(m.id))
 			then(m)
 		}
 	case m.isRequest():
@@ -58,7 +58,7 @@ func (c *olderClient) fromClient(m message) {
 		c.listens = true
 		c.listen()
 	case m.method == methodCancelled:
-		if call := c.calls[key(rawjson.Member(m.params, "requestId"))]; call != nil {
+		if call := c.calls[Key(rawjson.Member(m.params, "requestId"))]; call != nil {
 			c.finish(call)
 		}
 	case m.method != methodRootsChanged && m.method != "notifications/progress":
@@ -86,7 +86,7 @@ func (c *olderClient) serve(m message) {
 			c.listen()
 		}
 		call := &roundTrips{message: m}
-		c.calls[key(m.id)] = call
+		c.calls[Key(m.id)] = call
 		c.send(call, nil)
 	}
 }
@@ -159,7 +159,7 @@ func (c *olderClient) inquire(call *roundTrips, questions object, state json.Raw
 		}
 		call.asked = append(call.asked, id)
 		c.client.add(request(id, question.method, params.raw()))
-		c.questions[key(id)] = func(reply message) {
+		c.questions[Key(id)] = func(reply message) {
 			if reply.failed() {
 				c.fail(call, reply.failure)
 			} else if answers[name] = orEmpty(reply.result); len(answers) == len(questions) {
@@ -176,11 +176,11 @@ func (c *olderClient) fail(call *roundTrips, why json.RawMessage) {
 
 // finish forgets a call, and withdraws what is still open for it.
 func (c *olderClient) finish(call *roundTrips) {
-	delete(c.calls, key(call.id))
+	delete(c.calls, Key(call.id))
 	c.abandon(call.sent)
 	for _, id := range call.asked {
-		if c.questions[key(id)] != nil {
-			delete(c.questions, key(id))
+		if c.questions[Key(id)] != nil {
+			delete(c.questions, Key(id))
 			c.client.add(cancellation(id))
 		}
 	}
@@ -223,14 +223,14 @@ func (c *olderClient) confirm(reply message) {
 func (c *olderClient) fromServer(m message) {
 	switch subscription := Meta(m.params, keySubscription); {
 	case m.isRequest(): // against the revision, but the client can answer it
-		c.questions[key(m.id)] = func(reply message) { c.server.add(reply.raw) }
+		c.questions[Key(m.id)] = func(reply message) { c.server.add(reply.raw) }
 		c.client.add(m.raw)
 	case m.method == methodCancelled: // it can name only our subscription
 	case subscription == nil:
 		c.client.add(m.raw)
 	case m.method != methodAcknowledged:
 		c.client.add(request(nil, m.method, fields(m.params).withMeta(object{keySubscription: nil}).raw()))
-	case key(subscription) == key(c.listening):
+	case Key(subscription) == Key(c.listening):
 		c.confirm(m)
 	}
 }

@@ -97,13 +97,13 @@ func (o *opening) try(method string, params object, then func(reply message, own
 		})
 		return
 	}
-	o.awaited[key(o.first.id)] = func(reply message) {
+	o.awaited[Key(o.first.id)] = func(reply message) {
 		o.stepAside = nil
 		then(reply, true)
 	}
 	if o.speaks == "" {
 		o.stepAside = func() {
-			delete(o.awaited, key(o.first.id))
+			delete(o.awaited, Key(o.first.id))
 			o.stepAside, o.held = nil, o.held[1:]
 			o.agree(message{}, false)
 		}

@@ -60,7 +60,7 @@ func (c *newerClient) suspend(call *resumable) {
 }
 
 func inputKey(question message) string {
-	return "question-" + strings.TrimPrefix(key(question.id), `"`)
+	return "question-" + strings.TrimPrefix(Key(question.id), `"`)
 }
 
 func (c *newerClient) resume(retry message) {
@@ -87,7 +87,7 @@ func (c *newerClient) resume(retry message) {
 // withdraw forgets a question that the server no longer waits for.
 func (c *newerClient) withdraw(id json.RawMessage) {
 	withdrawn := func(question message) bool {
-		found := key(question.id) == key(id)
+		found := Key(question.id) == Key(id)
 		c.missedRoots = c.missedRoots || (found && question.method == "roots/list")
 		return found
 	}

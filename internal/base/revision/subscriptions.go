@@ -32,7 +32,7 @@ func (c *newerClient) subscribe(m message) {
 }
 
 func (c *newerClient) unsubscribe(id json.RawMessage) {
-	if i := slices.IndexFunc(c.subscriptions, func(s subscription) bool { return key(s.id) == key(id) }); i >= 0 {
+	if i := slices.IndexFunc(c.subscriptions, func(s subscription) bool { return Key(s.id) == Key(id) }); i >= 0 {
 		resources := c.subscriptions[i].resources
 		c.subscriptions = slices.Delete(c.subscriptions, i, i+1)
 		c.tellOfUnwatched("resources/unsubscribe", resources)

@@ -67,7 +67,7 @@ func (t *Translator) CallOf(question json.RawMessage) json.RawMessage {
 	defer t.mu.Unlock()
 	if client, ok := t.side.(*olderClient); ok {
 		for _, call := range client.calls {
-			if slices.ContainsFunc(call.asked, func(id json.RawMessage) bool { return key(id) == key(question) }) {
+			if slices.ContainsFunc(call.asked, func(id json.RawMessage) bool { return Key(id) == Key(question) }) {
 				return call.id
 			}
 		}
@@ -122,9 +122,9 @@ func (t *Translator) fromClient(m message) {
 }
 
 func (t *Translator) fromServer(m message) {
-	switch then := t.awaited[key(m.id)]; {
+	switch then := t.awaited[Key(m.id)]; {
 	case m.isAnswer() && then != nil:
-		delete(t.awaited, key(m.id))
+		delete(t.awaited, Key(m.id))
 		then(m)
 	case t.side == nil || (m.method == "" && m.id == nil):
 		t.client.add(m.raw)
@@ -168,18 +168,18 @@ func (t *Translator) newID() json.RawMessage {
 // ask sends a request under the client's id, or under a new one if that is nil,
 // in use, or more than JavaScript can count to. It returns the id that it took.
 func (t *Translator) ask(id json.RawMessage, method string, params json.RawMessage, then func(message)) json.RawMessage {
-	if id == nil || t.awaited[key(id)] != nil || (id[0] != '"' && len(id) > 15) {
+	if id == nil || t.awaited[Key(id)] != nil || (id[0] != '"' && len(id) > 15) {
 		id = t.newID()
 	}
-	t.awaited[key(id)] = then
+	t.awaited[Key(id)] = then
 	t.server.add(request(id, method, params))
 	return id
 }
 
 // abandon cancels a request to the server, unless it has been answered.
 func (t *Translator) abandon(id json.RawMessage) {
-	if t.awaited[key(id)] != nil {
-		delete(t.awaited, key(id))
+	if t.awaited[Key(id)] != nil {
+		delete(t.awaited, Key(id))
 		t.server.add(cancellation(id))
 	}
 }

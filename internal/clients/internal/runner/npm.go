@@ -88,7 +88,7 @@ func (l line) npmSettings(flags settings) (settings, error) {
 		return nil, err
 	}
 	var told settings
-	if file := filepath.Join(l.npmProject(), ".npmrc"); filepath.IsAbs(file) && !process.SameFile(file, userNpmrc()) {
+	if file := filepath.Join(l.npmProject(), ".npmrc"); filepath.IsAbs(file) && !disk.SameFile(file, userNpmrc()) {
 		told = readNpmrc(file)
 	}
 	own := append(l.variables("npm_config_"), flags...)

@@ -113,7 +113,7 @@ func (l line) uvPython(told settings) (string, error) {
 		return "", nil
 	}
 	own, err := l.onPath("python3")
-	if shells, _ := shell().onPath("python3"); process.SameFile(own, shells) {
+	if shells, _ := shell().onPath("python3"); disk.SameFile(own, shells) {
 		return "", err
 	}
 	return own, err
