@@ -42,7 +42,7 @@ func readPyproject(tree Tree, file string, data []byte) ([]Server, error) {
 		return nil, fmt.Errorf("%s: %w", file, err)
 	}
 	project, poetry := manifest.Project, manifest.Tool.Poetry
-	programs := server.SortedSet(slices.AppendSeq(slices.Collect(maps.Keys(project.Scripts)), maps.Keys(poetry.Scripts)))
+	programs := server.SortedKeys(project.Scripts, poetry.Scripts)
 	usesMCP := slices.ContainsFunc(slices.AppendSeq(project.Dependencies, maps.Keys(poetry.Dependencies)), isMCPRequirement)
 	var servers []Server
 	for _, program := range programs {
