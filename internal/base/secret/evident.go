@@ -102,7 +102,7 @@ func IsPath(value string) bool {
 func isNamedSecret(name, value string) bool {
 	weight := weigh(name)
 	// After another name, such as --input-token, a small number is a count.
-	isPIN := strings.HasSuffix(strings.ToLower(name), "password") && len(value) >= minLength && strings.Trim(value, "0123456789") == ""
+	isPIN := strings.HasSuffix(strings.ToLower(name), "password") && len(value) >= minLength && isNumber(value)
 	if weight == plainName || IsPath(value) || !isPIN && harmless().MatchString(value) || reference().MatchString(value) {
 		return false
 	}

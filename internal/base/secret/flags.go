@@ -43,8 +43,14 @@ var (
 	numberedForm = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^[a-z][a-z\d-]*:\d{2,5}$|^[a-z]+-[a-z]+(?:-[a-z]+|-\d)*-\d+$`)
 	})
-	// Words that say what they are.
-	passwordForm = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)passw|secret\b|changeme`) })
+	// Words that say what they are, and those that databases and their tutorials come with.
+	passwordForm = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)passw|secret\b|changeme|^(?:postgres|mysql|mariadb|oracle|neo4j|root|toor|admin|guest|pass|qwerty|letmein|minioadmin)$`)
+	})
+	// The ports of what one logs in to, with their neighbours and the likes of 15432.
+	loginPortForm = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(?:2[125]|80|143|389|443|465|587|636|99[35]|2222|8123|8443|26257|2701\d|[34589]0\d\d|[1-5]?(?:143|152|188|330|543|567|637|654|768|920)\d)$`)
+	})
 )
 
 // A flagValue is what may be a flag's value, and the place of the word that holds it.
@@ -74,12 +80,19 @@ func flagValues(words []string) []flagValue {
 // behindFlags returns, for each word, the part of it that may well be a password although no name says so, or "".
 func behindFlags(words []string) []string {
 	secrets, values := make([]string, len(words)), flagValues(words)
-	hasUser := slices.ContainsFunc(values, flagValue.isUser)
+	line := neighbours{
+		hasUser:     slices.ContainsFunc(values, flagValue.isUser),
+		hasDatabase: slices.ContainsFunc(values, flagValue.isDatabase),
+		hasPassword: slices.ContainsFunc(values, func(f flagValue) bool { return weigh(f.flag) == secretName }),
+	}
 	for _, f := range values {
-		secrets[f.at] = f.secret(hasUser)
+		secrets[f.at] = f.secret(line)
 	}
 	return secrets
 }
+
+// neighbours is what a command line's flags name.
+type neighbours struct{ hasUser, hasDatabase, hasPassword bool }
 
 // inShellLine looks at the flags in a text of several words.
 func inShellLine(text string) bool {
@@ -108,18 +121,25 @@ func (f flagValue) isUser() bool {
 	return f.takesUser() && (isName || !isPlaceOrAmount(f.value) && !notUserForm().MatchString(f.value))
 }
 
-func (f flagValue) secret(hasUser bool) string {
+func (f flagValue) isDatabase() bool {
+	return f.flag == "-h" && !f.isAttached || slices.Contains([]string{"--database", "--dbname", "--db-name", "--db-host"}, f.flag)
+}
+
+func (f flagValue) secret(line neighbours) string {
 	if f.takesUser() || f.flag == "--auth" {
 		return passwordIn(f.value)
+	}
+	if isNumber(f.value) && f.isAmong("pP") && line.hasUser && !line.hasPassword && !loginPortForm().MatchString(f.value) {
+		return f.value
 	}
 	if !f.isAmong(secretLetters) || isPlaceOrAmount(f.value) {
 		return ""
 	}
 	// In -watch, a plain word is the rest of the flag's name.
-	if hasUser && (f.isAmong("pP") || f.isAmong(passwordLetters) && !f.isAttached) {
+	if f.isAmong("pP") && line.hasDatabase && !line.hasPassword || line.hasUser && (f.isAmong("pP") || f.isAmong(passwordLetters) && !f.isAttached) {
 		return f.value
 	}
-	isCount := !f.isAmong("pPa") && len(f.value) < 10 && strings.Trim(f.value, "0123456789") == ""
+	isCount := !f.isAmong("pPa") && len(f.value) < 10 && isNumber(f.value)
 	if isCount || len(f.value) < minLength || strings.Contains(f.value, " ") || nameForm().MatchString(f.value) {
 		return ""
 	}
@@ -142,6 +162,8 @@ func passwordIn(login string) string {
 	}
 	return password
 }
+
+func isNumber(value string) bool { return value != "" && strings.Trim(value, "0123456789") == "" }
 
 func isPlaceOrAmount(value string) bool {
 	return IsPath(value) || placeForm().MatchString(value) || amountForm().MatchString(value)
