@@ -191,12 +191,20 @@ func (m *Manager) PreviewSync(project Project) ([]Entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	return file.Entries(dir)
+	return file.HideSecrets(m.service.Launcher, dir).Entries(dir)
 }
 
 // Sync submits a job that builds what a project's mcpprep.lock holds, and returns without waiting for it.
 func (m *Manager) Sync(ctx context.Context, request SyncRequest, options JobOptions) (Job, error) {
 	file, dir, err := m.lockFile(options.Project)
+	if err != nil {
+		return Job{}, err
+	}
+	if options.On == "" {
+		file, err = file.StoreSecrets(ctx, m.service.Launcher, dir)
+	} else {
+		err = file.CheckShareable()
+	}
 	if err != nil {
 		return Job{}, err
 	}

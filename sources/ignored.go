@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/mcpprep/mcpprep/installations"
+	"github.com/mcpprep/mcpprep/internal/base/disk"
 	"github.com/mcpprep/mcpprep/internal/base/fault"
 	"github.com/mcpprep/mcpprep/internal/base/process"
 	"github.com/mcpprep/mcpprep/internal/server"
@@ -48,24 +49,24 @@ func (f Finder) WithoutPrivate(ctx context.Context, entry server.Entry) (sum str
 func (f Finder) withPrivate(ctx context.Context, entry server.Entry, use func(*zip.Reader, []string) error) error {
 	recipe := entry.Definition.Installation
 	spec, unparsed := ParseSpec(entry.Spec)
-	if recipe == nil || !strings.HasSuffix(recipe.Type, "-source") || unparsed != nil {
+	if recipe == nil || recipe.Source == "" || unparsed != nil || !spec.mayBeDirectory() {
 		return nil
 	}
-	dir, checkout, err := spec.checkout(ctx)
-	if err != nil || len(checkout) == 0 {
-		return err
-	}
-	artifact, err := f.Store.Artifact(recipe.Source)
+	archive, err := f.openCapture(recipe.Source)
 	if fault.HasReason(err, "unknown-artifact") { // It came from a pack.
 		return nil
 	} else if err != nil {
 		return err
 	}
-	archive, err := zip.OpenReader(artifact.Path)
-	if err != nil {
+	defer archive.Close()
+	if !disk.Exists(spec.Location) {
+		return fault.New(fault.Conflict, "source-gone", "%s came from %s, which is gone, so git can't say which of its files must stay here", entry.Name, spec.Location).
+			WithHint("Put it back, or prepare the server from where it is now.")
+	}
+	dir, checkout, err := spec.checkout(ctx)
+	if err != nil || len(checkout) == 0 {
 		return err
 	}
-	defer archive.Close()
 	ignored := ignoredIn(ctx, dir, checkout, archive.File)
 	private := slices.DeleteFunc(ignored, newProgram(&archive.Reader, *recipe, ignored).needs)
 	if len(private) == 0 || ctx.Err() != nil {
@@ -108,20 +109,28 @@ type program struct {
 	shared, built map[string]bool
 	// inPlace holds, by directory, the extension of code that is compiled or generated beside its source.
 	inPlace map[string]string
+	// outputs names the directories that are built wherever they lie.
+	outputs []string
 }
 
 var (
 	outputDirs = strings.Fields("dist build lib generated __generated__ .yarn")
-	buildFiles = append(strings.Fields("package.json pyproject.toml uv.lock .pnp.cjs .pnp.loader.mjs .pnp.data.json"), installations.NodeLocks()...)
+	// Nothing is installed into a bundle, so it brings its dependencies.
+	bundledDirs = strings.Fields("node_modules venv vendor")
+	buildFiles  = append(strings.Fields("package.json pyproject.toml uv.lock .pnp.cjs .pnp.loader.mjs .pnp.data.json"), installations.NodeLocks()...)
 )
 
 func newProgram(archive *zip.Reader, recipe server.Recipe, ignored []string) program {
-	p := program{shared: map[string]bool{".": true}, built: map[string]bool{}, inPlace: map[string]string{}}
+	p := program{shared: map[string]bool{".": true}, built: map[string]bool{}, inPlace: map[string]string{}, outputs: outputDirs}
 	isIgnored := func(name string) bool {
 		_, found := slices.BinarySearch(ignored, name)
 		return found
 	}
 	entries := []string{path.Join(recipe.Path, "-")}
+	if recipe.Type == "mcpb" {
+		p.outputs = slices.Concat(outputDirs, bundledDirs)
+		entries = append(entries, formats.BundleEntry(formats.Tree{Files: archive}, recipe))
+	}
 	for _, file := range archive.File {
 		if isIgnored(file.Name) {
 			continue
@@ -159,7 +168,7 @@ func (p program) ignoredDir(file string) (outermost string) {
 
 func (p program) needs(file string) bool {
 	if dir := p.ignoredDir(file); dir != "" {
-		return p.built[dir] || slices.Contains(outputDirs, path.Base(dir))
+		return p.built[dir] || slices.Contains(p.outputs, path.Base(dir))
 	}
 	for dir := file; dir != "."; {
 		dir = path.Dir(dir)

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/mcpprep/mcpprep/internal/base/fault"
 	"github.com/mcpprep/mcpprep/internal/server"
@@ -36,6 +37,19 @@ func (s Spec) directory() (string, bool) {
 	return dir, s.Kind == Local && err == nil && info.IsDir() && !isBareRepository(dir)
 }
 
+// mayBeDirectory goes by the name alone, which is all that is left of a source that is gone.
+func (s Spec) mayBeDirectory() bool {
+	return s.Kind == Local && !isBundleFile(s.Location) && !strings.EqualFold(filepath.Ext(s.Location), ".zip")
+}
+
+func (f Finder) openCapture(sum string) (*zip.ReadCloser, error) {
+	artifact, err := f.Store.Artifact(sum)
+	if err != nil {
+		return nil, err
+	}
+	return zip.OpenReader(artifact.Path)
+}
+
 // checkout is empty for a spec that is no directory, or one of which git knows nothing.
 func (s Spec) checkout(ctx context.Context) (dir string, checkout tree.Checkout, err error) {
 	dir, isDirectory := s.directory()
@@ -52,11 +66,7 @@ func (f Finder) Share(ctx context.Context, spec Spec, recipe server.Recipe) (Sha
 	if err != nil || len(checkout) == 0 {
 		return Shared{Digest: recipe.Source}, err
 	}
-	artifact, err := f.Store.Artifact(recipe.Source)
-	if err != nil {
-		return Shared{}, err
-	}
-	archive, err := zip.OpenReader(artifact.Path)
+	archive, err := f.openCapture(recipe.Source)
 	if err != nil {
 		return Shared{}, err
 	}

@@ -47,6 +47,10 @@ func (w *Writer) Add(ctx context.Context, name, id, lock string, private ...stri
 	if err != nil {
 		return nil, err
 	}
+	if len(private) > 0 && slices.Contains(luggage.Artifacts, record.Recipe.Source) {
+		return nil, unpackable("a bundle travels whole, and git ignores %q in it", private[0]).
+			WithHint("Move such files out of its directory and prepare it again, or prepare it from a .mcpb file.")
+	}
 	if t.Files, err = w.part(func(archive *partWriter) error { return t.write(ctx, w.store, archive) }); err != nil {
 		return nil, err
 	}

@@ -68,7 +68,8 @@ func (l Launcher) GuardSecrets(ctx context.Context, change Change) error {
 		history = slices.DeleteFunc(slices.Clone(history), func(row server.Entry) bool { return row.Sequence < kept.Since })
 		var changes []string
 		hadIt := func(row server.Entry) bool { return maps.Equal(courseOf(row, wanted.Scope), course) }
-		if isSent && kept.Course != digest.JSON(course) && !slices.ContainsFunc(history, hadIt) {
+		// What a lock file has spelled out is no secret from that file.
+		if isSent && !server.IsLockedSecret(variable) && kept.Course != digest.JSON(course) && !slices.ContainsFunc(history, hadIt) {
 			var last server.Entry
 			if len(history) > 0 {
 				last = history[0]

@@ -29,8 +29,7 @@ func (d Definition) CheckSecrets(stored Definition) error {
 			return refusal.WithHint("Take it out. A command can read it from a file, or from the environment as $VAR.\n" +
 				"If it is no secret, use the flag's long name, or start a path with ./")
 		}
-		return refusal.WithHint(`Write '${VAR}' in its place, declare it with --env VAR ("env_vars"), and keep it with mcpprep secret set.` + "\n" +
-			`If it is no secret, make it a setting instead: --env VAR=VALUE ("env").`)
+		return refusal.WithHint(referenceHint)
 	}
 	return nil
 }
@@ -75,7 +74,11 @@ func (d Definition) secrets() []field {
 	return found
 }
 
-const declareHint = `Name it in "env_vars" (--env %s) and keep its value with mcpprep secret set.`
+const (
+	declareHint   = `Name it in "env_vars" (--env %s) and keep its value with mcpprep secret set.`
+	referenceHint = `Write '${VAR}' in its place, declare it with --env VAR ("env_vars"), and keep it with mcpprep secret set.` + "\n" +
+		`If it is no secret, make it a setting instead: --env VAR=VALUE ("env").`
+)
 
 // checkSecretNames refuses values that a secret-looking name gives away. No stored definition has one.
 func (d Definition) checkSecretNames() error {

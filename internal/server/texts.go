@@ -122,7 +122,7 @@ func (d Definition) checkTemplate(f field, declared map[string]bool) error {
 			return invalid(`"env_file" uses ${%s}, but it is read before any variable is known`, name).
 				WithHint("Write the path out, or start it with ~/, ${project} or ${data}.")
 		// Settings have no order, so one can't be built from another.
-		case !isPlaceholder(name) && !declared[name] && (!isSetting || strings.HasPrefix(f.name, "env.")):
+		case !isPlaceholder(name) && !IsLockedSecret(name) && !declared[name] && (!isSetting || strings.HasPrefix(f.name, "env.")):
 			return fault.New(fault.Invalid, "undeclared-variable", "%q uses ${%s}, which the definition doesn't declare", f.name, name).
 				WithHint(`Add %s to "env_vars" or "optional_env_vars" (--env %[1]s), or write $${%[1]s} to pass it on as text.`, name)
 		}

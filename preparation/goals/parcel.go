@@ -15,6 +15,7 @@ import (
 	"github.com/mcpprep/mcpprep/internal/catalog"
 	"github.com/mcpprep/mcpprep/internal/server"
 	"github.com/mcpprep/mcpprep/preparation"
+	"github.com/mcpprep/mcpprep/preparation/lockfile"
 	"github.com/mcpprep/mcpprep/preparation/step"
 	"github.com/mcpprep/mcpprep/sources"
 	"github.com/mcpprep/mcpprep/sources/releases"
@@ -66,6 +67,9 @@ func (d Decider) Pack(ctx context.Context, request PrepareRequest) (Parcel, erro
 			return parcel, err
 		}
 		entry := goal.Wanted
+		if err := lockfile.CheckShareable(entry); err != nil {
+			return parcel, err
+		}
 		shared, err := sources.Finder{Store: d.Store}.WithoutPrivate(ctx, entry)
 		if err != nil {
 			return parcel, err
@@ -145,11 +149,22 @@ func (d Decider) pinInto(ctx context.Context, parcel Parcel, entry server.Entry,
 	pin := Pin{Recipe: *recipe, Lock: plan.Manifest.Lock}
 	pin.Recipe.Source = cmp.Or(source, recipe.Source)
 	parcel.Pins[entry.Name] = pin
-	// A source that is too large stays behind: the receiver fetches its own, which must have the same digest.
-	if err := d.carry(parcel, pin.Recipe.Source); err != nil && !fault.HasReason(err, "request-too-large") {
-		return err
+	// A source that is private or too large stays behind: the receiver fetches its own, which must have the same digest.
+	if source != "" || d.MayTravel(ctx, parcel, entry) {
+		if err := d.carry(parcel, pin.Recipe.Source); err != nil && !fault.HasReason(err, "request-too-large") {
+			return err
+		}
 	}
 	return d.carry(parcel, recipe.Lock, plan.Manifest.Lock)
+}
+
+// MayTravel reports whether an installed server's source came with a parcel, or is known to hold no private file.
+func (d Decider) MayTravel(ctx context.Context, parcel Parcel, entry server.Entry) bool {
+	if parcel.Artifacts[entry.Definition.Installation.Source] != nil {
+		return true
+	}
+	private, err := sources.Finder{Store: d.Store}.Private(ctx, entry)
+	return err == nil && len(private) == 0
 }
 
 func (d Decider) carry(parcel Parcel, digests ...string) error {

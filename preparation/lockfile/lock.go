@@ -189,14 +189,14 @@ func (w *locker) lock(ctx context.Context, name string) error {
 	}
 	shown := plan.Entry
 	shown.Definition = clients.AsShown(l.Home.Dir, shown, project, false)
-	server, err := Portable(shown, project)
+	server, err := forOthers(shown, project)
 	own := Own(ctx, l, plan.Entry)
 	if previous, inFile := file.Servers[name]; inFile && (!w.named || fault.HasReason(err, "not-portable")) {
 		if len(own.Env) > 0 && err == nil {
 			w.notes = append(w.notes, fmt.Sprintf("%s keeps your %s on this machine only; to share: mcpprep lock %[1]s", name, strings.Join(slices.Sorted(maps.Keys(own.Env)), ", ")))
 		}
 		shown.Definition = withoutOwn(shown.Definition, own, previous.Definition)
-		server, err = Portable(shown, project)
+		server, err = forOthers(shown, project)
 	} else if hasVariables(own) {
 		w.shared = append(w.shared, plan.Entry)
 	}

@@ -194,18 +194,24 @@ func (f File) Entries(project string) ([]server.Entry, error) {
 	entries := []server.Entry{}
 	for _, name := range f.Names() {
 		locked := f.Servers[name]
-		definition := locked.Definition.Normalize()
+		entry := locked.entry(name, project)
 		lock, err := locked.DependencyLock()
 		if err != nil {
 			return nil, err
 		}
-		if lock != nil && definition.Installation != nil {
-			definition.Installation.Lock = digest.Bytes(lock)
+		if lock != nil && entry.Definition.Installation != nil {
+			entry.Definition.Installation.Lock = digest.Bytes(lock)
 		}
-		entries = append(entries, server.Entry{
-			Scope: project, Name: name, Definition: definition, Revision: definition.Revision(), Enabled: true,
-			Spec: strings.ReplaceAll(locked.Spec, ProjectPlaceholder, project),
-		})
+		entry.Revision = entry.Definition.Revision()
+		entries = append(entries, entry)
 	}
 	return entries, nil
+}
+
+// entry lacks the dependency lock, and so the revision.
+func (s Server) entry(name, project string) server.Entry {
+	return server.Entry{
+		Scope: project, Name: name, Definition: s.Definition.Normalize(), Enabled: true,
+		Spec: strings.ReplaceAll(s.Spec, ProjectPlaceholder, project),
+	}
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/mcpprep/mcpprep/internal/base/fault"
 	"github.com/mcpprep/mcpprep/internal/clients"
 	"github.com/mcpprep/mcpprep/internal/launch"
 	"github.com/mcpprep/mcpprep/internal/server"
@@ -17,8 +16,8 @@ func (s Server) MovedOn(ctx context.Context, l launch.Launcher, entry server.Ent
 	isLocked := func(row server.Entry) bool {
 		row.Definition = withoutOwn(row.Definition, own, s.Definition)
 		portable, err := Portable(row, project)
-		if err != nil { // A file may hold a secret that lock would refuse today.
-			return fault.HasReason(err, "secret-literal")
+		if err != nil {
+			return false
 		}
 		// A directory is locked as git sees it, which may be less than was prepared.
 		if recipe, locked := portable.Definition.Installation, s.Definition.Installation; recipe != nil && locked != nil && recipe.Source != "" {

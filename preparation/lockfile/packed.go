@@ -17,7 +17,7 @@ func FromPack(pack string, data []byte) (File, error) {
 	}
 	file, err := parse(pack+": "+Name, data)
 	if err == nil {
-		err = file.Validate()
+		err = cmp.Or(file.Validate(), file.CheckShareable())
 	}
 	return file, err
 }
@@ -29,7 +29,7 @@ func ForPack(l launch.Launcher, plan launch.Plan, project string) (Server, error
 	if spec, err := sources.ParseSpec(shown.Spec); err == nil && filepath.IsAbs(spec.Location) {
 		shown.Spec = ""
 	}
-	packed, err := Portable(shown, cmp.Or(project, "/no project"))
+	packed, err := forOthers(shown, cmp.Or(project, "/no project"))
 	if err != nil {
 		return packed, err
 	}

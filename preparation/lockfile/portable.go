@@ -16,8 +16,27 @@ import (
 // ProjectPlaceholder stands for the project's directory in a lock file.
 const ProjectPlaceholder = "${" + server.ProjectPlaceholder + "}"
 
+// forOthers is Portable for what leaves this machine, and so refuses a secret.
+func forOthers(entry server.Entry, project string) (Server, error) {
+	if err := CheckShareable(entry); err != nil {
+		return Server{}, err
+	}
+	return Portable(entry, project)
+}
+
+// CheckShareable refuses an entry that would take a secret into a lock file, a pack or a queue.
+func CheckShareable(entry server.Entry) error {
+	err := server.CheckShareable(entry.Definition)
+	if err == nil {
+		return nil
+	}
+	refusal := fault.From(err)
+	return fault.New(refusal.Code, refusal.Reason, "%s can't be shared: %s", entry.Name, refusal.Message).
+		WithHint("Change it with mcpprep prepare %s, or configure. The old value stays on record, so have a new one issued.\n%s", entry.Name, refusal.Hint)
+}
+
 // Portable returns an entry as another machine can use it: paths in the project
-// become ${project}, and a command on PATH its bare name. Any other path is refused, as is a secret.
+// become ${project}, and a command on PATH its bare name. Any other path is refused.
 func Portable(entry server.Entry, project string) (Server, error) {
 	definition := entry.Definition.Normalize()
 	if at := definition.EnvClient; at != nil {
@@ -28,11 +47,6 @@ func Portable(entry server.Entry, project string) (Server, error) {
 			return Server{}, fault.New(fault.Invalid, "not-portable", "some of %s's arguments stay in a client's file outside the project", entry.Name).
 				WithHint("Give it arguments of its own, with ${project} or ${VAR}: mcpprep prepare SPEC --name NAME -- ARGS")
 		}
-	}
-	if err := definition.CheckSecrets(server.Definition{}); err != nil {
-		refusal := fault.From(err)
-		return Server{}, fault.New(refusal.Code, refusal.Reason, "%s can't be locked: %s", entry.Name, refusal.Message).
-			WithHint("Change it with mcpprep prepare %s, or configure. Its history keeps the old value, so have a new one issued.\n%s", entry.Name, refusal.Hint)
 	}
 	if onPath, err := exec.LookPath(filepath.Base(definition.Command)); err == nil && onPath == definition.Command && !strings.HasPrefix(onPath, project+"/") {
 		definition.Command = filepath.Base(onPath)

@@ -120,6 +120,9 @@ func choose(ctx context.Context, l launch.Launcher, names []string, project stri
 // asLocked takes the file's own definitions, and refuses an installation that sync --from would.
 func asLocked(ctx context.Context, l launch.Launcher, file lockfile.File, project string) (contents, error) {
 	chosen := newContents(file)
+	if err := file.CheckShareable(); err != nil {
+		return chosen, err
+	}
 	for _, name := range file.Names() {
 		locked := file.Servers[name]
 		if !installations.Travels(locked.Definition.Installation) {

@@ -94,6 +94,16 @@ func readBundleManifest(tree Tree, file string, data []byte) ([]Server, error) {
 	return []Server{b.Server}, nil
 }
 
+// BundleEntry returns the file in a tree that an mcpb recipe starts.
+func BundleEntry(tree Tree, recipe server.Recipe) string {
+	var manifest bundleManifest
+	file := path.Join(recipe.Path, "manifest.json")
+	if data, err := tree.read(file); err != nil || decodeObject(file, data, &manifest) != nil {
+		return ""
+	}
+	return path.Join(recipe.Path, manifest.Server.EntryPoint)
+}
+
 func (b *bundle) checkRunnable(tree Tree, dir string, manifest bundleManifest) {
 	server, platforms := manifest.Server, manifest.Compatibility.Platforms
 	const useBundle = "use the packed .mcpb file"
