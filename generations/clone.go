@@ -15,6 +15,7 @@ import (
 	"github.com/mcpprep/mcpprep/internal/base/crashpoint"
 	"github.com/mcpprep/mcpprep/internal/base/digest"
 	"github.com/mcpprep/mcpprep/internal/base/disk"
+	"github.com/mcpprep/mcpprep/internal/base/text"
 )
 
 // ErrNotCopyable says that a copy of a generation would not be the same as a new installation.
@@ -91,20 +92,7 @@ func (c cloner) copyFile(from, to string) (sum string, info fs.FileInfo, rooted 
 	if err != nil {
 		return "", nil, false, err
 	}
-	mention := finder{word: []byte(c.oldID)}
+	mention := text.Finder{Word: []byte(c.oldID)}
 	sum, _, err = digest.Reader(io.TeeReader(source, io.MultiWriter(copied, &mention)))
-	return sum, info, mention.found, errors.Join(err, copied.Close())
-}
-
-// finder notices a word in what is written to it.
-type finder struct {
-	word, tail []byte
-	found      bool
-}
-
-func (f *finder) Write(data []byte) (int, error) {
-	f.tail = append(f.tail, data...)
-	f.found = f.found || bytes.Contains(f.tail, f.word)
-	f.tail = append(f.tail[:0], f.tail[max(0, len(f.tail)-len(f.word)):]...)
-	return len(data), nil
+	return sum, info, mention.Found, errors.Join(err, copied.Close())
 }

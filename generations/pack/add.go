@@ -2,6 +2,7 @@ package pack
 
 import (
 	"archive/tar"
+	"bufio"
 	"bytes"
 	"cmp"
 	"context"
@@ -20,6 +21,7 @@ import (
 	"github.com/mcpprep/mcpprep/installations"
 	"github.com/mcpprep/mcpprep/internal/base/digest"
 	"github.com/mcpprep/mcpprep/internal/base/fault"
+	"github.com/mcpprep/mcpprep/internal/base/text"
 	"github.com/mcpprep/mcpprep/internal/server"
 )
 
@@ -219,27 +221,20 @@ func (t *treeWriter) takeLarge(file io.Reader, size int64, sealed generations.Se
 	if err := t.archive.begin(tar.Header{Typeflag: tar.TypeReg, Name: t.entry(sealed.Path), Size: size}, executable); err != nil {
 		return "", err
 	}
-	sum := sha256.New()
-	// Each piece is read after the end of the one before, so that no mention falls between two.
-	for done, kept := int64(0), 0; done < size; {
-		piece := t.buffer[kept:min(int64(len(t.buffer)), int64(kept)+size-done)]
-		if _, err := io.ReadFull(file, piece); err != nil {
-			return "", err
-		}
-		seen := t.buffer[:kept+len(piece)]
-		if bytes.Contains(seen, []byte(t.ID)) {
-			return "", rooted(sealed.Path)
-		}
-		t.bound = t.bound || done == 0 && isNative(piece)
-		if _, err := io.MultiWriter(sum, t.archive).Write(piece); err != nil {
-			return "", err
-		}
-		done, kept = done+int64(len(piece)), copy(t.buffer, seen[len(seen)-len(t.ID):])
-	}
-	if spell(sum) != sealed.Digest {
+	content := bufio.NewReader(io.LimitReader(file, size))
+	head, _ := content.Peek(content.Size()) // The copy meets any error again.
+	t.bound = t.bound || isNative(head)
+	mention := text.Finder{Word: []byte(t.ID)}
+	sum, _, err := digest.Reader(io.TeeReader(content, io.MultiWriter(t.archive, &mention)))
+	switch {
+	case err != nil:
+		return "", err
+	case mention.Found:
+		return "", rooted(sealed.Path)
+	case sum != sealed.Digest:
 		return "", t.damaged(sealed.Path)
 	}
-	return sealed.Digest, nil
+	return sum, nil
 }
 
 func namesSystems(packageJSON []byte) bool {

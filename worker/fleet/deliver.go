@@ -12,6 +12,7 @@ import (
 
 	"github.com/mcpprep/mcpprep/internal/base/fault"
 	"github.com/mcpprep/mcpprep/internal/base/text"
+	"github.com/mcpprep/mcpprep/internal/base/wait"
 	"github.com/mcpprep/mcpprep/jobs"
 	"github.com/mcpprep/mcpprep/worker"
 )
@@ -175,7 +176,7 @@ func (d *delivery) execute(ctx context.Context) jobs.Job {
 }
 
 func (d *delivery) reportProgress(ctx context.Context, stop context.CancelCauseFunc) {
-	for pause(ctx, reportInterval) {
+	for wait.For(ctx, reportInterval) {
 		if job, err := d.runner.Job(ctx, d.Request.Key); err == nil && !job.Status.Finished() {
 			reply, _ := d.tell(context.WithoutCancel(ctx), job, false)
 			d.heed(reply, stop)
@@ -191,7 +192,7 @@ func (d *delivery) hold(ctx context.Context, stop context.CancelCauseFunc) (rele
 		d.telling.Lock()
 		reply, err := d.queue.report(ctx, report{host: d.Name, job: jobs.Job{ID: d.Request.Key}, signature: d.signature, claim: d.claim, asking: true, committing: true})
 		d.telling.Unlock()
-		if d.heed(reply, stop); err == nil || !d.On.anyOne() || !pause(ctx, reportInterval) {
+		if d.heed(reply, stop); err == nil || !d.On.anyOne() || !wait.For(ctx, reportInterval) {
 			return func() { d.commits.Add(-1) }
 		}
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/mcpprep/mcpprep/internal/base/digest"
 	"github.com/mcpprep/mcpprep/internal/base/filelock"
+	"github.com/mcpprep/mcpprep/internal/base/wait"
 )
 
 // anyName is the lock of jobs that may touch any name. All others share it.
@@ -42,7 +43,7 @@ func (s *server) raise(ctx context.Context, f *fence, job order) (late bool, err
 			return s.queue.precedes(ctx, job.Key, f.startedByOthers(s.Name))
 		case !errors.Is(err, filelock.ErrHeld):
 			return false, err
-		case time.Now().After(deadline) || !pause(ctx, firstPoll):
+		case time.Now().After(deadline) || !wait.For(ctx, firstPoll):
 			s.Log.Info("waiting for another worker in this home", "key", job.Key)
 			return false, errNotItsTurn
 		}

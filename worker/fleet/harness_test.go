@@ -18,6 +18,7 @@ import (
 
 	"github.com/mcpprep/mcpprep/internal/base/fault"
 	"github.com/mcpprep/mcpprep/internal/base/process"
+	"github.com/mcpprep/mcpprep/internal/base/wait"
 	"github.com/mcpprep/mcpprep/internal/dev/testkit/redisserver"
 	"github.com/mcpprep/mcpprep/jobs"
 	"github.com/mcpprep/mcpprep/worker"
@@ -185,7 +186,7 @@ func (f *fixture) log(key string) string {
 func (f *fixture) until(what string, happened func() bool) {
 	f.t.Helper()
 	for !happened() {
-		if !pause(f.ctx, 20*time.Millisecond) {
+		if !wait.For(f.ctx, 20*time.Millisecond) {
 			f.t.Fatalf("gave up waiting for %s", what)
 		}
 	}

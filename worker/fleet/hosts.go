@@ -10,6 +10,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/mcpprep/mcpprep/internal/base/fault"
+	"github.com/mcpprep/mcpprep/internal/base/wait"
 )
 
 // Host is a member of the fleet, as its worker last described itself.
@@ -126,7 +127,7 @@ func (q *Queue) choose(ctx context.Context, on target) ([]string, error) {
 	}
 	// A pool that is still filling up again would get only part of a rollout.
 	if remaining := q.redis.PTTL(ctx, regroupingKey).Val(); remaining > 0 {
-		pause(ctx, min(remaining, regroupTime))
+		wait.For(ctx, min(remaining, regroupTime))
 	}
 	hosts, err := q.Hosts(ctx)
 	if err != nil {

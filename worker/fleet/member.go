@@ -16,6 +16,7 @@ import (
 
 	"github.com/mcpprep/mcpprep/internal/base/fault"
 	"github.com/mcpprep/mcpprep/internal/base/filelock"
+	"github.com/mcpprep/mcpprep/internal/base/wait"
 )
 
 const (
@@ -91,7 +92,7 @@ func (s *server) nameTaken() error {
 // keepInTouch renews the hold until ctx ends, or until another worker has the name.
 func (s *server) keepInTouch(ctx context.Context) error {
 	reachable := true
-	for pause(ctx, heartbeat) {
+	for wait.For(ctx, heartbeat) {
 		switch err := s.hold(ctx, s.token, silenceLimit); {
 		case fault.Is(err, fault.Conflict):
 			return err

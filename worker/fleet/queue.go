@@ -13,6 +13,7 @@ import (
 
 	"github.com/mcpprep/mcpprep/internal/base/fault"
 	"github.com/mcpprep/mcpprep/internal/base/process"
+	"github.com/mcpprep/mcpprep/internal/base/wait"
 )
 
 const (
@@ -114,7 +115,7 @@ func (q *Queue) explain(ctx context.Context, err error) error {
 // persist repeats a write through an outage of Redis, for as long as ctx lasts.
 func (q *Queue) persist(ctx context.Context, write func() error) error {
 	for {
-		if err := q.explain(ctx, write()); !unreachable(err) || !pause(ctx, reportInterval) {
+		if err := q.explain(ctx, write()); !unreachable(err) || !wait.For(ctx, reportInterval) {
 			return err
 		}
 	}
@@ -126,14 +127,4 @@ func (q *Queue) needSecret() error {
 			WithHint("Give every worker and submitter the same one; make it with: openssl rand -hex 32")
 	}
 	return nil
-}
-
-// pause waits for a while, and reports whether ctx has lasted.
-func pause(ctx context.Context, duration time.Duration) bool {
-	select {
-	case <-time.After(duration):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

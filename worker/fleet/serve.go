@@ -16,6 +16,7 @@ import (
 	"github.com/robfig/cron/v3"
 	"golang.org/x/sync/singleflight"
 
+	"github.com/mcpprep/mcpprep/internal/base/wait"
 	"github.com/mcpprep/mcpprep/jobs"
 	"github.com/mcpprep/mcpprep/worker"
 	"github.com/mcpprep/mcpprep/worker/schedule"
@@ -172,7 +173,7 @@ func (s *server) recall(ctx context.Context, queue, taskID string) {
 
 // takeUp handles a task that asynq has not delivered.
 func (s *server) takeUp(ctx context.Context, task *asynq.TaskInfo) {
-	for errors.Is(s.receive(task.ID, task.Payload), errNotItsTurn) && pause(ctx, reportInterval) {
+	for errors.Is(s.receive(task.ID, task.Payload), errNotItsTurn) && wait.For(ctx, reportInterval) {
 		continue
 	}
 }
@@ -184,7 +185,7 @@ type unhurried struct{ *redis.Client }
 func (u unhurried) EvalSha(ctx context.Context, sha string, keys []string, args ...any) *redis.Cmd {
 	reply := u.Client.EvalSha(ctx, sha, keys, args...)
 	if err := reply.Err(); err != nil && !isNil(err) && !redis.HasErrorPrefix(err, "NOSCRIPT") {
-		pause(ctx, checkInterval)
+		wait.For(ctx, checkInterval)
 	}
 	return reply
 }
@@ -200,7 +201,7 @@ func (l asynqLog) Fatal(args ...any) { l.log.Error(fmt.Sprint(args...)) }
 
 // doChores runs in the host's own process, not through the queue, so it goes on while Redis is down.
 func (s *server) doChores(ctx context.Context, times cron.Schedule) {
-	for pause(ctx, time.Until(times.Next(time.Now()))) {
+	for wait.For(ctx, time.Until(times.Next(time.Now()))) {
 		if err := s.Chore(ctx); err == nil {
 			s.Log.Info("the scheduled work is done")
 		} else if ctx.Err() == nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/mcpprep/mcpprep/internal/base/fault"
+	"github.com/mcpprep/mcpprep/internal/base/wait"
 	"github.com/mcpprep/mcpprep/jobs"
 )
 
@@ -109,7 +110,7 @@ func (q *Queue) Follow(ctx context.Context, key string, log io.Writer, progress 
 		if job.Status.Finished() {
 			return job, nil
 		}
-		if !pause(ctx, interval) {
+		if !wait.For(ctx, interval) {
 			return job, ctx.Err()
 		}
 		switch latest, err := q.Job(ctx, key); {

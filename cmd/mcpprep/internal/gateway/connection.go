@@ -8,6 +8,7 @@ import (
 
 	"github.com/mcpprep/mcpprep"
 	"github.com/mcpprep/mcpprep/internal/base/fault"
+	"github.com/mcpprep/mcpprep/internal/base/wait"
 )
 
 const (
@@ -90,7 +91,7 @@ func (c *connection) run(offered *mcpprep.Offered, backOff time.Duration, predec
 	for _, predecessor := range predecessors {
 		<-predecessor.gone
 	}
-	pause(c.ctx, backOff)
+	wait.For(c.ctx, backOff)
 	session, err := c.open(offered)
 	if err == nil {
 		err = c.serve(session, offered.Entry().Definition.StartupTimeout())
@@ -151,7 +152,7 @@ func (c *connection) serve(session *mcpprep.Connection, timeout time.Duration) e
 			c.awaitRoots()
 		}
 		if !c.settle(live) {
-			pause(c.ctx, recheckPause)
+			wait.For(c.ctx, recheckPause)
 		}
 		select {
 		case <-c.toolsChanged:
@@ -254,12 +255,5 @@ func isClosed(signal <-chan struct{}) bool {
 		return true
 	default:
 		return false
-	}
-}
-
-func pause(ctx context.Context, duration time.Duration) {
-	select {
-	case <-time.After(duration):
-	case <-ctx.Done():
 	}
 }

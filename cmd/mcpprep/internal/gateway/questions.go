@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"github.com/mcpprep/mcpprep/internal/base/wait"
 )
 
 const (
@@ -118,7 +120,7 @@ func (c *connection) awaitRoots() {
 	}
 	select {
 	case <-hasRoots:
-		pause(c.ctx, rootsGrace)
+		wait.For(c.ctx, rootsGrace)
 	case <-time.After(maxPatience):
 	case <-c.ctx.Done():
 	}

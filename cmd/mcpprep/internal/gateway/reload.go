@@ -7,6 +7,7 @@ import (
 
 	"github.com/mcpprep/mcpprep"
 	"github.com/mcpprep/mcpprep/internal/base/fault"
+	"github.com/mcpprep/mcpprep/internal/base/wait"
 )
 
 const followInterval = time.Second
@@ -160,7 +161,7 @@ func (g *Gateway) announceLists(s *server) {
 // follow looks each second, which costs a row and a manifest's first line for each server.
 func (g *Gateway) follow() {
 	reported := ""
-	for pause(g.life, followInterval); g.life.Err() == nil; pause(g.life, followInterval) {
+	for wait.For(g.life, followInterval); g.life.Err() == nil; wait.For(g.life, followInterval) {
 		problem := ""
 		if err := g.Reload(g.life); err != nil && g.life.Err() == nil {
 			problem = describe(err)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/mcpprep/mcpprep/internal/base/fault"
+	"github.com/mcpprep/mcpprep/internal/base/wait"
 )
 
 const (
@@ -35,22 +36,22 @@ func (s *streamable) listen(ctx context.Context) {
 // keepListening outlasts a lost network, or it would never hear that the tools have changed.
 func (s *streamable) keepListening(tried func()) {
 	stream := events{retry: defaultRetry}
-	for wait := time.Duration(0); ; {
+	for delay := time.Duration(0); ; {
 		response, err := s.openStream(s.life, stream.lastID)
 		tried()
 		switch {
 		case err == nil:
 			stream.read(response.Body, s.deliver)
 			_ = response.Body.Close()
-			wait = stream.retry
+			delay = stream.retry
 		case mayPass(err):
-			wait = max(stream.retry, min(2*wait, maxBackOff))
+			delay = max(stream.retry, min(2*delay, maxBackOff))
 		case stream.lastID != "":
 			stream.lastID = "" // the server may no longer have that event
 		default:
 			return
 		}
-		if !pause(s.life, wait) {
+		if !wait.For(s.life, delay) {
 			return
 		}
 	}

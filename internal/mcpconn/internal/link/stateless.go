@@ -16,6 +16,7 @@ import (
 	"github.com/mcpprep/mcpprep/internal/base/fault"
 	"github.com/mcpprep/mcpprep/internal/base/rawjson"
 	"github.com/mcpprep/mcpprep/internal/base/revision"
+	"github.com/mcpprep/mcpprep/internal/base/wait"
 )
 
 // From revision 2026-07-28 on, headers repeat parts of a request, and closing its stream cancels it.
@@ -63,11 +64,11 @@ func (s *streamable) carryOut(ctx context.Context, call *jsonrpc.Request) *jsonr
 		return s.exchange(ctx, call)
 	}
 	// A subscription outlasts a lost network, or its client would never hear that the tools have changed.
-	for wait := defaultRetry; call.Method == "subscriptions/listen" && mayPass(reply.Error) && pause(ctx, wait); {
+	for delay := defaultRetry; call.Method == "subscriptions/listen" && mayPass(reply.Error) && wait.For(ctx, delay); {
 		if reply = s.exchange(ctx, call); fault.HasReason(reply.Error, "remote-disconnected") {
-			wait = defaultRetry
+			delay = defaultRetry
 		} else {
-			wait = min(2*wait, maxBackOff)
+			delay = min(2*delay, maxBackOff)
 		}
 	}
 	return reply

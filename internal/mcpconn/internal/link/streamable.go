@@ -10,12 +10,12 @@ import (
 	"net/http"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
 	"github.com/mcpprep/mcpprep/internal/base/rawjson"
 	"github.com/mcpprep/mcpprep/internal/base/revision"
+	"github.com/mcpprep/mcpprep/internal/base/wait"
 )
 
 // maxResumes bounds the attempts in a row to resume a call's stream that bring nothing new.
@@ -75,7 +75,7 @@ func (s *streamable) await(ctx context.Context, call *jsonrpc.Request, response 
 	}
 	stream := events{retry: defaultRetry}
 	s.collect(&stream, response, call.ID, answer)
-	for tries := 0; !answered && stream.lastID != "" && tries < maxResumes && pause(ctx, stream.retry); tries++ {
+	for tries := 0; !answered && stream.lastID != "" && tries < maxResumes && wait.For(ctx, stream.retry); tries++ {
 		from := stream.lastID
 		if response, err := s.openStream(ctx, from); err == nil {
 			s.collect(&stream, response, call.ID, answer)
@@ -159,15 +159,5 @@ func (s *streamable) Close() {
 		if response, err := s.client.Do(goodbye); err == nil {
 			_ = response.Body.Close()
 		}
-	}
-}
-
-// pause reports whether ctx outlasted the wait.
-func pause(ctx context.Context, wait time.Duration) bool {
-	select {
-	case <-time.After(wait):
-		return true
-	case <-ctx.Done():
-		return false
 	}
 }
