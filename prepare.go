@@ -191,7 +191,7 @@ func (m *Manager) PreviewSync(project Project) ([]Entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	return file.HideSecrets(m.service.Launcher, dir).Entries(dir)
+	return file.HideSecrets(context.Background(), m.service.Launcher, dir).Entries(dir)
 }
 
 // Sync submits a job that builds what a project's mcpprep.lock holds, and returns without waiting for it.

@@ -169,6 +169,7 @@ func (s *Store) isLoose(path string, needed func(digest string) bool) bool {
 	case dir == s.path(recipesDir):
 		return s.Recall(name) == ""
 	case dir == s.path(artifactsDir):
+		name = strings.TrimSuffix(name, filepath.Ext(name)) // A note on an artifact stays with it.
 		_, err := os.Lstat(filepath.Join(dir, keptDir, name))
 		return err != nil && !needed("sha256:"+name)
 	}

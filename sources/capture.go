@@ -137,7 +137,11 @@ func (f Finder) captureDirectory(ctx context.Context, source Provenance) (captur
 	if err != nil {
 		return capture{}, err
 	}
-	return f.captureTree(ctx, source, files)
+	captured, err := f.captureTree(ctx, source, files)
+	if err != nil {
+		return capture{}, err
+	}
+	return captured, f.noteIgnored(ctx, source.URL, captured.source.Digest)
 }
 
 func (f Finder) listDirectory(ctx context.Context, dir string) (*tree.Tree, error) {

@@ -9,12 +9,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mcpprep/mcpprep/installations"
+	"github.com/mcpprep/mcpprep/internal/base/atomicfile"
 	"github.com/mcpprep/mcpprep/internal/base/disk"
 	"github.com/mcpprep/mcpprep/internal/base/fault"
 	"github.com/mcpprep/mcpprep/internal/base/process"
 	"github.com/mcpprep/mcpprep/internal/server"
-	"github.com/mcpprep/mcpprep/sources/internal/formats"
 	"github.com/mcpprep/mcpprep/sources/internal/tree"
 )
 
@@ -49,7 +48,7 @@ func (f Finder) WithoutPrivate(ctx context.Context, entry server.Entry) (sum str
 func (f Finder) withPrivate(ctx context.Context, entry server.Entry, use func(*zip.Reader, []string) error) error {
 	recipe := entry.Definition.Installation
 	spec, unparsed := ParseSpec(entry.Spec)
-	if recipe == nil || recipe.Source == "" || unparsed != nil || !spec.mayBeDirectory() {
+	if recipe == nil || recipe.Source == "" || unparsed != nil || !spec.mayBeDirectory() || f.Commit(recipe.Source) != "" {
 		return nil
 	}
 	archive, err := f.openCapture(recipe.Source)
@@ -59,15 +58,17 @@ func (f Finder) withPrivate(ctx context.Context, entry server.Entry, use func(*z
 		return err
 	}
 	defer archive.Close()
-	if !disk.Exists(spec.Location) {
+	ignored, isNoted := f.notedIgnored(recipe.Source)
+	dir, checkout, err := spec.checkout(ctx)
+	switch {
+	case !isNoted && err != nil:
+		return err
+	case !isNoted && !disk.Exists(spec.Location):
 		return fault.New(fault.Conflict, "source-gone", "%s came from %s, which is gone, so git can't say which of its files must stay here", entry.Name, spec.Location).
 			WithHint("Put it back, or prepare the server from where it is now.")
+	case err == nil:
+		ignored = server.SortedSet(append(slices.DeleteFunc(ignored, checkout.Tracks), ignoredIn(ctx, dir, checkout, archive.File)...))
 	}
-	dir, checkout, err := spec.checkout(ctx)
-	if err != nil || len(checkout) == 0 {
-		return err
-	}
-	ignored := ignoredIn(ctx, dir, checkout, archive.File)
 	private := slices.DeleteFunc(ignored, newProgram(&archive.Reader, *recipe, ignored).needs)
 	if len(private) == 0 || ctx.Err() != nil {
 		return context.Cause(ctx)
@@ -75,8 +76,46 @@ func (f Finder) withPrivate(ctx context.Context, entry server.Entry, use func(*z
 	return use(&archive.Reader, private)
 }
 
+// By the time that a capture travels, its directory may have gone or changed. So what git ignored in it is noted beside it.
+const ignoredSuffix = ".ignored"
+
+// noteIgnored notes nothing where git can't say, which stops only the capture's travel.
+func (f Finder) noteIgnored(ctx context.Context, dir, sum string) error {
+	checkout, unread := tree.ReadCheckout(ctx, dir)
+	if unread != nil {
+		return context.Cause(ctx)
+	}
+	archive, err := f.openCapture(sum)
+	if err != nil {
+		return err
+	}
+	defer archive.Close()
+	return f.NoteIgnored(sum, ignoredIn(ctx, dir, checkout, archive.File))
+}
+
+// NoteIgnored records the sorted files of a capture that git ignores. One that another home has sent has none.
+func (f Finder) NoteIgnored(sum string, ignored []string) error {
+	artifact, err := f.Store.Artifact(sum)
+	if noted, isNoted := f.notedIgnored(sum); err != nil || isNoted && slices.Equal(noted, ignored) {
+		return err
+	}
+	return atomicfile.Write(artifact.Path+ignoredSuffix, []byte(strings.Join(ignored, "\x00")), 0o644)
+}
+
+func (f Finder) notedIgnored(sum string) (ignored []string, isNoted bool) {
+	artifact, err := f.Store.Artifact(sum)
+	if err != nil {
+		return nil, false
+	}
+	note, err := os.ReadFile(artifact.Path + ignoredSuffix)
+	return strings.FieldsFunc(string(note), func(r rune) bool { return r == 0 }), err == nil
+}
+
 // ignoredIn returns, sorted, the captured files that git ignores.
 func ignoredIn(ctx context.Context, dir string, checkout tree.Checkout, files []*zip.File) (ignored []string) {
+	if len(checkout) == 0 {
+		return nil
+	}
 	var gone []string
 	for _, file := range files {
 		_, known := checkout[file.Name]
@@ -101,80 +140,4 @@ func ignoredIn(ctx context.Context, dir string, checkout tree.Checkout, files []
 	}
 	slices.Sort(ignored)
 	return ignored
-}
-
-// program tells which ignored files a source is built from, or built into.
-type program struct {
-	// shared holds the directories with a file that git doesn't ignore, and built the ignored ones that a manifest points into.
-	shared, built map[string]bool
-	// inPlace holds, by directory, the extension of code that is compiled or generated beside its source.
-	inPlace map[string]string
-	// outputs names the directories that are built wherever they lie.
-	outputs []string
-}
-
-var (
-	outputDirs = strings.Fields("dist build lib generated __generated__ .yarn")
-	// Nothing is installed into a bundle, so it brings its dependencies.
-	bundledDirs = strings.Fields("node_modules venv vendor")
-	buildFiles  = append(strings.Fields("package.json pyproject.toml uv.lock .pnp.cjs .pnp.loader.mjs .pnp.data.json"), installations.NodeLocks()...)
-)
-
-func newProgram(archive *zip.Reader, recipe server.Recipe, ignored []string) program {
-	p := program{shared: map[string]bool{".": true}, built: map[string]bool{}, inPlace: map[string]string{}, outputs: outputDirs}
-	isIgnored := func(name string) bool {
-		_, found := slices.BinarySearch(ignored, name)
-		return found
-	}
-	entries := []string{path.Join(recipe.Path, "-")}
-	if recipe.Type == "mcpb" {
-		p.outputs = slices.Concat(outputDirs, bundledDirs)
-		entries = append(entries, formats.BundleEntry(formats.Tree{Files: archive}, recipe))
-	}
-	for _, file := range archive.File {
-		if isIgnored(file.Name) {
-			continue
-		}
-		for dir := path.Dir(file.Name); !p.shared[dir]; dir = path.Dir(dir) {
-			p.shared[dir] = true
-		}
-		switch path.Base(file.Name) {
-		case "package.json":
-			entries = append(entries, formats.Entries(formats.Tree{Files: archive}, file.Name)...)
-		case "__init__.py":
-			p.inPlace[path.Dir(file.Name)] = ".py"
-		}
-	}
-	for _, entry := range entries {
-		if !filepath.IsLocal(entry) {
-			continue
-		}
-		if dir := p.ignoredDir(entry); dir != "" {
-			p.built[dir] = true
-		} else if isIgnored(entry) {
-			p.inPlace[path.Dir(entry)] = path.Ext(entry)
-		}
-	}
-	return p
-}
-
-// ignoredDir returns the outermost directory around a file in which git ignores everything, or "".
-func (p program) ignoredDir(file string) (outermost string) {
-	for dir := path.Dir(file); !p.shared[dir]; dir = path.Dir(dir) {
-		outermost = dir
-	}
-	return outermost
-}
-
-func (p program) needs(file string) bool {
-	if dir := p.ignoredDir(file); dir != "" {
-		return p.built[dir] || slices.Contains(p.outputs, path.Base(dir))
-	}
-	for dir := file; dir != "."; {
-		dir = path.Dir(dir)
-		if extension, found := p.inPlace[dir]; found && extension == path.Ext(file) || path.Base(dir) == ".yarn" {
-			return true
-		}
-	}
-	return slices.Contains(buildFiles, path.Base(file))
 }

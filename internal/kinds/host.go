@@ -105,7 +105,7 @@ func (h host) pinForFollowers(ctx context.Context, request jobs.Request, done jo
 		return nil, err
 	}
 	if installs(given.Request) {
-		given.Trees = h.sendTrees(ctx, j, done, given.Parcel)
+		given.Trees = h.sendTrees(ctx, j, done)
 	}
 	return json.Marshal(given)
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/mcpprep/mcpprep/internal/base/scratch"
 	"github.com/mcpprep/mcpprep/jobs"
 	"github.com/mcpprep/mcpprep/preparation"
-	"github.com/mcpprep/mcpprep/preparation/goals"
 	"github.com/mcpprep/mcpprep/worker/fleet"
 )
 
@@ -32,14 +31,14 @@ func installs(kind Kind) bool {
 }
 
 // sendTrees stows the installations that a job has left in use.
-func (h host) sendTrees(ctx context.Context, j *job, done jobs.Job, parcel goals.Parcel) trees {
+func (h host) sendTrees(ctx context.Context, j *job, done jobs.Job) trees {
 	sent := trees{}
 	for _, result := range done.Results {
 		entry, err := j.Catalog.Lookup(ctx, j.In.Project, result.Name)
 		if err != nil || entry.Definition.Installation == nil || result.Generation == "" || result.Outcome == jobs.OutcomeHeld {
 			continue
 		}
-		if !j.MayTravel(ctx, parcel, entry) {
+		if !j.MayTravel(ctx, entry) {
 			continue
 		}
 		cargo, err := h.queue.Stow(ctx, func(out io.Writer) error {

@@ -121,8 +121,13 @@ func (m Missing) Error() string { return strings.Join(m, " and ") }
 
 // SetCommand spells what stores a plan's variables.
 func SetCommand(plan Plan, variables []string) string {
-	commands := each(variables, func(variable string) string { return secretCommand(plan, "set", variable) })
-	return strings.Join(commands, " && ")
+	commands := each(variables, func(variable string) string {
+		if server.IsLockedSecret(variable) {
+			return shellescape.QuoteCommand([]string{"mcpprep", "sync", "--project", plan.Entry.Scope})
+		}
+		return secretCommand(plan, "set", variable)
+	})
+	return strings.Join(slices.Compact(commands), " && ")
 }
 
 // secretCommand means the same server in any directory.
@@ -155,7 +160,7 @@ func (l Launcher) Unshared(plan Plan) (here map[string]string, nowhere Missing, 
 		}
 	}
 	here = map[string]string{}
-	for _, name := range definition.EnvVars {
+	for _, name := range required(definition) {
 		_, isKept := kept.Secrets[name]
 		switch {
 		case isKept || filed[name] != "" || definition.EnvFrom[name] != nil || definition.Env[name] != "":

@@ -182,7 +182,11 @@ func (v variables) addClient(definition server.Definition, supplied map[string]s
 }
 
 func (v variables) missing(definition server.Definition) Missing {
-	return slices.DeleteFunc(slices.Clone(definition.EnvVars), func(name string) bool { return v[name] != "" || definition.Env[name] != "" })
+	return slices.DeleteFunc(required(definition), func(name string) bool { return v[name] != "" || definition.Env[name] != "" })
+}
+
+func required(definition server.Definition) []string {
+	return slices.Concat(definition.EnvVars, server.LockedSecrets(definition))
 }
 
 // runForValue keeps the command's output out of its errors: either stream may hold the secret.

@@ -1,9 +1,13 @@
 package server
 
 import (
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
+
+	"github.com/mcpprep/mcpprep/internal/base/secret"
 )
 
 // lockedPrefix starts the names of the stored secrets that stand for what a lock file spells out.
@@ -24,8 +28,9 @@ func HideSecrets(d Definition, variableFor func(text string) string) Definition 
 		if !slices.ContainsFunc(secrets, func(f field) bool { return f.text == text }) {
 			return text
 		}
-		parts, _ := parseTemplate(text)
-		return parts.withoutLiterals(variableFor)
+		address := plainAddress(text)
+		parts, _ := parseTemplate(text[len(address):])
+		return address + parts.withoutLiterals(variableFor)
 	}
 	d.URL = hide(d.URL)
 	lists := [][]string{d.Args}
@@ -45,6 +50,18 @@ func HideSecrets(d Definition, variableFor func(text string) string) Definition 
 	return d
 }
 
+// addressForm is a URL up to its query, and within that up to its path.
+var addressForm = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(\w+://[\w.:-]+/)(?:[\w./-]*\?)?`) })
+
+// plainAddress returns the start of a URL that holds a secret further on, so that a person still sees where it leads.
+func plainAddress(text string) string {
+	starts := addressForm().FindStringSubmatch(text)
+	if i := slices.IndexFunc(starts, func(start string) bool { return !secret.InText(start) }); i >= 0 && secret.InText(text) {
+		return starts[i]
+	}
+	return ""
+}
+
 func (t template) withoutLiterals(variableFor func(string) string) string {
 	var out strings.Builder
 	for _, p := range t {
@@ -60,10 +77,23 @@ func (t template) withoutLiterals(variableFor func(string) string) string {
 	return out.String()
 }
 
+// LockedSecrets returns those that a definition refers to.
+func LockedSecrets(d Definition) (variables []string) {
+	for _, f := range d.expandedFields() {
+		variables = append(variables, f.lockedSecrets()...)
+	}
+	return SortedSet(variables)
+}
+
+func (f field) lockedSecrets() []string {
+	parts, _ := parseTemplate(f.text)
+	return slices.DeleteFunc(parts.names(), func(name string) bool { return !IsLockedSecret(name) })
+}
+
 // CheckShareable refuses a definition that can't go to another machine, since it spells out a secret, or its lock file did.
 func CheckShareable(d Definition) error {
 	for _, f := range d.expandedFields() {
-		if parts, _ := parseTemplate(f.text); slices.ContainsFunc(parts.names(), IsLockedSecret) {
+		if len(f.lockedSecrets()) > 0 {
 			return secretLiteral(f.name).WithHint(referenceHint)
 		}
 	}

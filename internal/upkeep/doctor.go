@@ -106,7 +106,7 @@ func findUnsynced(ctx context.Context, s launch.Launcher, project string) []Prob
 	if err != nil {
 		return []Problem{problemOf(lockfile.Name, err)}
 	}
-	file = file.HideSecrets(s, project)
+	file = file.HideSecrets(ctx, s, project)
 	var problems []Problem
 	hint := "Read it with mcpprep sync --dry-run, then run: " + shellescape.QuoteCommand([]string{"mcpprep", "sync", "--project", project})
 	for _, name := range file.Names() {

@@ -135,7 +135,7 @@ func secretsOwner(ctx context.Context, s launch.Launcher, name string, where lau
 	}
 	if file, unread := lockfile.Read(project); unread == nil {
 		// As sync would have it, with what the person here has set for it.
-		locked, _, _ := goals.Decider{Launcher: s, In: preparation.Place{Project: project}}.Sync(ctx, goals.SyncRequest{AcceptRights: true}, file.HideSecrets(s, project))
+		locked, _, _ := goals.Decider{Launcher: s, In: preparation.Place{Project: project}}.Sync(ctx, goals.SyncRequest{AcceptRights: true}, file.HideSecrets(ctx, s, project))
 		if i := slices.IndexFunc(locked, func(goal preparation.Goal) bool { return goal.Wanted.Name == name }); i >= 0 {
 			return locked[i].Wanted, nil
 		}

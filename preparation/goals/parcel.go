@@ -150,7 +150,7 @@ func (d Decider) pinInto(ctx context.Context, parcel Parcel, entry server.Entry,
 	pin.Recipe.Source = cmp.Or(source, recipe.Source)
 	parcel.Pins[entry.Name] = pin
 	// A source that is private or too large stays behind: the receiver fetches its own, which must have the same digest.
-	if source != "" || d.MayTravel(ctx, parcel, entry) {
+	if source != "" || d.MayTravel(ctx, entry) {
 		if err := d.carry(parcel, pin.Recipe.Source); err != nil && !fault.HasReason(err, "request-too-large") {
 			return err
 		}
@@ -158,11 +158,8 @@ func (d Decider) pinInto(ctx context.Context, parcel Parcel, entry server.Entry,
 	return d.carry(parcel, recipe.Lock, plan.Manifest.Lock)
 }
 
-// MayTravel reports whether an installed server's source came with a parcel, or is known to hold no private file.
-func (d Decider) MayTravel(ctx context.Context, parcel Parcel, entry server.Entry) bool {
-	if parcel.Artifacts[entry.Definition.Installation.Source] != nil {
-		return true
-	}
+// MayTravel reports whether an installed server's source is known to hold no private file.
+func (d Decider) MayTravel(ctx context.Context, entry server.Entry) bool {
 	private, err := sources.Finder{Store: d.Store}.Private(ctx, entry)
 	return err == nil && len(private) == 0
 }
@@ -216,6 +213,13 @@ func (p Parcel) Unpack(store *generations.Store) error {
 	for _, content := range p.Artifacts {
 		if _, err := store.Retain(bytes.NewReader(content)); err != nil {
 			return err
+		}
+	}
+	for _, entry := range p.Definitions {
+		if recipe := entry.Definition.Installation; recipe != nil && p.Artifacts[recipe.Source] != nil {
+			if err := (sources.Finder{Store: store}).NoteIgnored(recipe.Source, nil); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

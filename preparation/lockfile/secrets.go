@@ -1,8 +1,10 @@
 package lockfile
 
 import (
+	"cmp"
 	"context"
 	"maps"
+	"slices"
 
 	"github.com/mcpprep/mcpprep/internal/base/fault"
 	"github.com/mcpprep/mcpprep/internal/launch"
@@ -12,20 +14,17 @@ import (
 
 // StoreSecrets moves what a file spells out, as one of the first release may, into the secret store, and returns
 // the file with references in its place. So it syncs, and no job or catalog gets the values. A secret that stands
-// where no variable can is refused, unless the project's server has it already.
+// where no variable can is refused. A server whose secrets are in the catalog already stays as it is.
 func (f File) StoreSecrets(ctx context.Context, l launch.Launcher, project string) (File, error) {
-	hidden := f.HideSecrets(l, project)
-	for _, name := range f.Names() {
-		inUse, _ := l.Catalog.Get(ctx, project, name) // There may be none.
-		if err := hidden.Servers[name].Definition.CheckSecrets(inUse.Definition); err != nil {
+	hidden, names := f.HideSecrets(ctx, l, project), f.withNewSecrets(ctx, l, project)
+	for _, name := range names {
+		if err := hidden.Servers[name].Definition.CheckSecrets(server.Definition{}); err != nil {
 			return hidden, spelledOut(name, err)
 		}
 	}
-	for name, locked := range f.Servers {
-		if sameDefinition(locked.Definition, hidden.Servers[name].Definition) {
-			continue
-		}
-		if err := l.Secrets().Edit(ctx, project, name, func(record *secrets.Record) { hidden.Servers[name] = locked.hiddenIn(*record) }); err != nil {
+	for _, name := range names {
+		err := l.Secrets().Edit(ctx, project, name, func(record *secrets.Record) { hidden.Servers[name] = f.Servers[name].hiddenIn(ctx, l, *record) })
+		if err != nil {
 			return hidden, err
 		}
 	}
@@ -33,30 +32,37 @@ func (f File) StoreSecrets(ctx context.Context, l launch.Launcher, project strin
 }
 
 // HideSecrets returns what StoreSecrets would, and stores nothing.
-func (f File) HideSecrets(l launch.Launcher, project string) File {
+func (f File) HideSecrets(ctx context.Context, l launch.Launcher, project string) File {
 	f.Servers = maps.Clone(f.Servers)
-	for name, locked := range f.Servers {
-		if locked.Definition.CheckSecrets(server.Definition{}) == nil {
-			continue
-		}
-		record := secrets.Record{Scope: project, Name: name, Secrets: map[string]secrets.Secret{}}
-		if stored, err := l.Secrets().Read(project, name); err == nil {
-			record = stored
-		}
-		f.Servers[name] = locked.hiddenIn(record)
+	for _, name := range f.withNewSecrets(ctx, l, project) {
+		record, _ := l.Secrets().Read(project, name) // A damaged one counts as empty.
+		f.Servers[name] = f.Servers[name].hiddenIn(ctx, l, record)
 	}
 	return f
 }
 
-// hiddenIn adds the server's secrets to a record. A new value gets a new variable, so that it makes
-// a new revision: that is probed, is guarded as any change is, and can be rolled back.
-func (s Server) hiddenIn(record secrets.Record) Server {
+// withNewSecrets names the servers that spell out one which the project's server of that name doesn't.
+func (f File) withNewSecrets(ctx context.Context, l launch.Launcher, project string) []string {
+	return slices.DeleteFunc(f.Names(), func(name string) bool {
+		locked := f.Servers[name].Definition
+		if locked.CheckSecrets(server.Definition{}) == nil {
+			return true
+		}
+		inUse, _ := l.Catalog.Get(ctx, project, name) // There may be none.
+		return locked.CheckSecrets(inUse.Definition) == nil
+	})
+}
+
+// hiddenIn adds the server's secrets to a record. A new value gets a variable that the name has never had, so
+// that it makes a new revision: that is probed, is guarded as any change is, and can be rolled back.
+func (s Server) hiddenIn(ctx context.Context, l launch.Launcher, record secrets.Record) Server {
+	history, _ := l.Catalog.History(ctx, record.Scope, record.Name) // There may be none.
 	values := map[string]string{}
 	s.Definition = server.HideSecrets(s.Definition, func(text string) string {
 		for n := 1; ; n++ {
 			variable := server.LockedSecret(n)
-			kept, isTaken := record.Secrets[variable]
-			if value, isNew := values[variable]; value == text || !isNew && (!isTaken || kept.Value == text) {
+			value := cmp.Or(values[variable], record.Secrets[variable].Value, record.Secrets[variable].Command)
+			if value == text || value == "" && !slices.ContainsFunc(history, func(row server.Entry) bool { return row.Definition.Uses(variable) }) {
 				values[variable] = text
 				return variable
 			}

@@ -47,9 +47,13 @@ var (
 	passwordForm = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)passw|secret\b|changeme|^(?:postgres|mysql|mariadb|oracle|neo4j|root|toor|admin|guest|pass|qwerty|letmein|minioadmin)$`)
 	})
-	// The ports of what one logs in to, with their neighbours and the likes of 15432.
-	loginPortForm = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(?:2[125]|80|143|389|443|465|587|636|99[35]|2222|8123|8443|26257|2701\d|[34589]0\d\d|[1-5]?(?:143|152|188|330|543|567|637|654|768|920)\d)$`)
+	// The ports of databases and brokers, with their neighbours and the likes of 15432 or 33060.
+	databasePortForm = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(?:[1-5]?(?:143|152|188|330|543|567|637|643|654|747|768|920)\d|(?:1953|2506|2625|2701|3306|5432)\d|8123|9440|50000)$`)
+	})
+	// The ports of other things that one logs in to.
+	otherPortForm = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(?:2[125]|80|143|389|443|465|587|636|99[35]|8443|(?:22|[34589]0)\d\d)$`)
 	})
 )
 
@@ -83,6 +87,7 @@ func behindFlags(words []string) []string {
 	line := neighbours{
 		hasUser:     slices.ContainsFunc(values, flagValue.isUser),
 		hasDatabase: slices.ContainsFunc(values, flagValue.isDatabase),
+		isPsql:      slices.ContainsFunc(values, func(f flagValue) bool { return f.flag == "-U" }),
 		hasPassword: slices.ContainsFunc(values, func(f flagValue) bool { return weigh(f.flag) == secretName }),
 	}
 	for _, f := range values {
@@ -92,7 +97,7 @@ func behindFlags(words []string) []string {
 }
 
 // neighbours is what a command line's flags name.
-type neighbours struct{ hasUser, hasDatabase, hasPassword bool }
+type neighbours struct{ hasUser, hasDatabase, hasPassword, isPsql bool }
 
 // inShellLine looks at the flags in a text of several words.
 func inShellLine(text string) bool {
@@ -122,21 +127,29 @@ func (f flagValue) isUser() bool {
 }
 
 func (f flagValue) isDatabase() bool {
-	return f.flag == "-h" && !f.isAttached || slices.Contains([]string{"--database", "--dbname", "--db-name", "--db-host"}, f.flag)
+	return f.flag == "-h" && !f.isAttached || (f.isAmong("pP") || f.flag == "--port") && databasePortForm().MatchString(f.value) ||
+		slices.Contains([]string{"--database", "--dbname", "--db-name", "--db-host"}, f.flag)
+}
+
+// isPIN tells a password of digits from a port. After psql's -U, -p is always the port.
+func (f flagValue) isPIN(line neighbours) bool {
+	isPort := databasePortForm().MatchString(f.value) || otherPortForm().MatchString(f.value) || f.flag == "-p" && line.isPsql
+	return isNumber(f.value) && f.isAmong("pP") && line.hasUser && !line.hasPassword && !isPort
 }
 
 func (f flagValue) secret(line neighbours) string {
 	if f.takesUser() || f.flag == "--auth" {
 		return passwordIn(f.value)
 	}
-	if isNumber(f.value) && f.isAmong("pP") && line.hasUser && !line.hasPassword && !loginPortForm().MatchString(f.value) {
+	if f.isPIN(line) {
 		return f.value
 	}
 	if !f.isAmong(secretLetters) || isPlaceOrAmount(f.value) {
 		return ""
 	}
-	// In -watch, a plain word is the rest of the flag's name.
-	if f.isAmong("pP") && line.hasDatabase && !line.hasPassword || line.hasUser && (f.isAmong("pP") || f.isAmong(passwordLetters) && !f.isAttached) {
+	// Without a user, several words are more likely a project's id. In -watch, a plain word is the rest of the flag's name.
+	logsIn := line.hasUser || line.hasDatabase && !line.hasPassword && !strings.ContainsAny(f.value, "-_./, ")
+	if logsIn && (f.isAmong("pP") || f.isAmong(passwordLetters) && !f.isAttached) {
 		return f.value
 	}
 	isCount := !f.isAmong("pPa") && len(f.value) < 10 && isNumber(f.value)

@@ -8,10 +8,13 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/mcpprep/mcpprep/internal/base/disk"
+	"github.com/mcpprep/mcpprep/internal/base/fault"
 	"github.com/mcpprep/mcpprep/internal/base/process"
 )
 
@@ -24,16 +27,31 @@ type stored struct {
 	mode fs.FileMode
 }
 
-// ReadCheckout asks git about a directory. It is empty outside a repository, and without git.
+// ReadCheckout asks git about a directory. It is empty outside a repository.
 func ReadCheckout(ctx context.Context, dir string) (Checkout, error) {
 	checkout := Checkout{}
+	if !slices.ContainsFunc(disk.Upward(disk.Real(dir)), isWorktree) {
+		return checkout, nil
+	}
 	return checkout, checkout.read(ctx, dir, "")
+}
+
+// isWorktree counts a .git that is a file too, as a submodule's or a linked worktree's is.
+func isWorktree(dir string) bool {
+	info, err := os.Stat(filepath.Join(dir, ".git"))
+	return err == nil && (!info.IsDir() || disk.Exists(dir, ".git", "HEAD"))
+}
+
+// Tracks reports whether a file has been added to git.
+func (c Checkout) Tracks(name string) bool {
+	file, found := c[name]
+	return found && !file.untracked
 }
 
 func (c Checkout) read(ctx context.Context, dir, prefix string) error {
 	listing, err := process.Git(ctx, dir, "ls-files", "-z", "--stage", "--eol", "--cached", "--others", "--exclude-standard")
-	if errors.Is(err, fs.ErrNotExist) || err != nil && strings.Contains(err.Error(), "not a git repository") {
-		return nil
+	if errors.Is(err, fs.ErrNotExist) {
+		return fault.New(fault.Failed, "git-failed", "%s is in a repository, and git isn't on PATH to say which of its files count", dir).WithHint("Install git.")
 	}
 	if err != nil {
 		return err
@@ -47,7 +65,7 @@ func (c Checkout) read(ctx context.Context, dir, prefix string) error {
 		}
 		endings, name, _ := strings.Cut(record, "\t")
 		switch mode, _, _ := strings.Cut(staged, " "); {
-		case name == "" || name == "./":
+		case name == "" || name == "./" || mode == "160000" && !isWorktree(filepath.Join(dir, name)):
 			continue
 		case mode == "160000":
 			if err := c.read(ctx, filepath.Join(dir, name), prefix+name+"/"); err != nil {

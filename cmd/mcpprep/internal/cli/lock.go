@@ -137,6 +137,9 @@ func (c *call) describeEffects(entry mcpprep.Entry) {
 	if health := definition.Health; health != nil {
 		add("calls", health.Tool, string(health.Arguments))
 	}
+	if slices.ContainsFunc(lines, func(line string) bool { return strings.Contains(line, "${LOCKED_SECRET_") }) {
+		lines = append(lines, "NOT SHOWN: each LOCKED_SECRET stands for text that holds a secret. Read it in the lock file.")
+	}
 	for _, line := range append(lines, confinementEffects(definition)...) {
 		c.say("  %s", strings.ReplaceAll(line, "\n", `\n`))
 	}
