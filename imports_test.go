@@ -36,7 +36,7 @@ var ranks = strings.Fields(`
 	internal/base/archive internal/base/database internal/base/process internal/base/strictjson internal/base/revision internal/base/rawjson
 	internal/base/rank internal/base/frame internal/base/jsonc internal/base/jsonptr
 	internal/base/scratch internal/base/atomicfile internal/base/filelock internal/base/secret internal/base/text internal/base/pep440
-	internal/base/digest internal/base/crashpoint internal/base/disk internal/base/fault internal/base/wait
+	internal/base/digest internal/base/crashpoint internal/base/disk internal/base/fault internal/base/wait internal/base/gitignore
 `)
 
 func TestImportsPointDown(t *testing.T) {

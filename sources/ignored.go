@@ -3,6 +3,7 @@ package sources
 import (
 	"archive/zip"
 	"context"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -10,71 +11,12 @@ import (
 	"strings"
 
 	"github.com/mcpprep/mcpprep/internal/base/atomicfile"
-	"github.com/mcpprep/mcpprep/internal/base/disk"
-	"github.com/mcpprep/mcpprep/internal/base/fault"
+	"github.com/mcpprep/mcpprep/internal/base/gitignore"
 	"github.com/mcpprep/mcpprep/internal/base/process"
+	"github.com/mcpprep/mcpprep/internal/base/text"
 	"github.com/mcpprep/mcpprep/internal/server"
 	"github.com/mcpprep/mcpprep/sources/internal/tree"
 )
-
-// Private returns, sorted, the files of a server's captured directory that git ignores and that are no
-// part of its program. They may be someone's data or secrets, so they stay on this machine.
-func (f Finder) Private(ctx context.Context, entry server.Entry) (private []string, err error) {
-	err = f.withPrivate(ctx, entry, func(_ *zip.Reader, found []string) error {
-		private = found
-		return nil
-	})
-	return private, err
-}
-
-// WithoutPrivate retains a server's source without its Private files, and returns that digest, or "" if it has none.
-func (f Finder) WithoutPrivate(ctx context.Context, entry server.Entry) (sum string, err error) {
-	err = f.withPrivate(ctx, entry, func(archive *zip.Reader, private []string) error {
-		files, err := tree.FromArchive(&zip.Reader{File: slices.DeleteFunc(slices.Clone(archive.File), func(file *zip.File) bool {
-			_, isPrivate := slices.BinarySearch(private, file.Name)
-			return isPrivate
-		})})
-		if err != nil {
-			return err
-		}
-		captured, err := f.captureTree(ctx, Provenance{}, files)
-		sum = captured.source.Digest
-		return err
-	})
-	return sum, err
-}
-
-// withPrivate calls use only if there are such files.
-func (f Finder) withPrivate(ctx context.Context, entry server.Entry, use func(*zip.Reader, []string) error) error {
-	recipe := entry.Definition.Installation
-	spec, unparsed := ParseSpec(entry.Spec)
-	if recipe == nil || recipe.Source == "" || unparsed != nil || !spec.mayBeDirectory() || f.Commit(recipe.Source) != "" {
-		return nil
-	}
-	archive, err := f.openCapture(recipe.Source)
-	if fault.HasReason(err, "unknown-artifact") { // It came from a pack.
-		return nil
-	} else if err != nil {
-		return err
-	}
-	defer archive.Close()
-	ignored, isNoted := f.notedIgnored(recipe.Source)
-	dir, checkout, err := spec.checkout(ctx)
-	switch {
-	case !isNoted && err != nil:
-		return err
-	case !isNoted && !disk.Exists(spec.Location):
-		return fault.New(fault.Conflict, "source-gone", "%s came from %s, which is gone, so git can't say which of its files must stay here", entry.Name, spec.Location).
-			WithHint("Put it back, or prepare the server from where it is now.")
-	case err == nil:
-		ignored = server.SortedSet(append(slices.DeleteFunc(ignored, checkout.Tracks), ignoredIn(ctx, dir, checkout, archive.File)...))
-	}
-	private := slices.DeleteFunc(ignored, newProgram(&archive.Reader, *recipe, ignored).needs)
-	if len(private) == 0 || ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	return use(&archive.Reader, private)
-}
 
 // By the time that a capture travels, its directory may have gone or changed. So what git ignored in it is noted beside it.
 const ignoredSuffix = ".ignored"
@@ -90,13 +32,24 @@ func (f Finder) noteIgnored(ctx context.Context, dir, sum string) error {
 		return err
 	}
 	defer archive.Close()
-	return f.NoteIgnored(sum, ignoredIn(ctx, dir, checkout, archive.File))
+	noted, isNoted := f.notedIgnored(sum)
+	if ignored := ignoredIn(ctx, dir, checkout, &archive.Reader, noted); !isNoted || !slices.Equal(ignored, noted) {
+		return f.writeIgnored(sum, ignored)
+	}
+	return nil
 }
 
-// NoteIgnored records the sorted files of a capture that git ignores. One that another home has sent has none.
-func (f Finder) NoteIgnored(sum string, ignored []string) error {
+// NoteReceived records that another home has sent a capture, and so has left its private files out.
+func (f Finder) NoteReceived(sum string) error {
+	if _, isNoted := f.notedIgnored(sum); isNoted {
+		return nil
+	}
+	return f.writeIgnored(sum, nil)
+}
+
+func (f Finder) writeIgnored(sum string, ignored []string) error {
 	artifact, err := f.Store.Artifact(sum)
-	if noted, isNoted := f.notedIgnored(sum); err != nil || isNoted && slices.Equal(noted, ignored) {
+	if err != nil {
 		return err
 	}
 	return atomicfile.Write(artifact.Path+ignoredSuffix, []byte(strings.Join(ignored, "\x00")), 0o644)
@@ -111,8 +64,41 @@ func (f Finder) notedIgnored(sum string) (ignored []string, isNoted bool) {
 	return strings.FieldsFunc(string(note), func(r rune) bool { return r == 0 }), err == nil
 }
 
-// ignoredIn returns, sorted, the captured files that git ignores.
-func ignoredIn(ctx context.Context, dir string, checkout tree.Checkout, files []*zip.File) (ignored []string) {
+// ignoredIn returns, sorted, the captured files that were ignored earlier or are now. Only adding one to git ends that.
+func ignoredIn(ctx context.Context, dir string, checkout tree.Checkout, archive *zip.Reader, earlier []string) []string {
+	ignored := slices.Concat(earlier, ignoredByGit(ctx, dir, checkout, archive.File), ignoredWithin(archive))
+	return server.SortedSet(slices.DeleteFunc(ignored, checkout.Tracks))
+}
+
+// ignoredWithin goes by the captured .gitignore files, which also speak where git doesn't: outside a
+// repository, in one that is nested, and in a directory that is ignored as a whole.
+func ignoredWithin(archive *zip.Reader) (ignored []string) {
+	type scope struct {
+		rules     *gitignore.Rules
+		isIgnored bool
+	}
+	linesIn := func(dir string) string {
+		lines, _ := fs.ReadFile(archive, path.Join(dir, ".gitignore")) // Most have none.
+		return string(text.WithoutMark(lines))
+	}
+	scopes := map[string]scope{".": {rules: new(gitignore.Rules).With("", linesIn("."))}}
+	var enter func(dir string) scope
+	enter = func(dir string) scope {
+		if _, known := scopes[dir]; !known {
+			outer := enter(path.Dir(dir))
+			scopes[dir] = scope{outer.rules.With(dir+"/", linesIn(dir)), outer.isIgnored || outer.rules.Ignores(dir, true)}
+		}
+		return scopes[dir]
+	}
+	for _, file := range archive.File {
+		if around := enter(path.Dir(file.Name)); around.isIgnored || around.rules.Ignores(file.Name, false) {
+			ignored = append(ignored, file.Name)
+		}
+	}
+	return ignored
+}
+
+func ignoredByGit(ctx context.Context, dir string, checkout tree.Checkout, files []*zip.File) (ignored []string) {
 	if len(checkout) == 0 {
 		return nil
 	}
@@ -138,6 +124,5 @@ func ignoredIn(ctx context.Context, dir string, checkout tree.Checkout, files []
 			ignored = append(ignored, path.Clean(strings.TrimSuffix(line, "\n")))
 		}
 	}
-	slices.Sort(ignored)
 	return ignored
 }

@@ -217,7 +217,7 @@ func (p Parcel) Unpack(store *generations.Store) error {
 	}
 	for _, entry := range p.Definitions {
 		if recipe := entry.Definition.Installation; recipe != nil && p.Artifacts[recipe.Source] != nil {
-			if err := (sources.Finder{Store: store}).NoteIgnored(recipe.Source, nil); err != nil {
+			if err := (sources.Finder{Store: store}).NoteReceived(recipe.Source); err != nil {
 				return err
 			}
 		}

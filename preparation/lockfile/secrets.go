@@ -16,6 +16,12 @@ import (
 // the file with references in its place. So it syncs, and no job or catalog gets the values. A secret that stands
 // where no variable can is refused. A server whose secrets are in the catalog already stays as it is.
 func (f File) StoreSecrets(ctx context.Context, l launch.Launcher, project string) (File, error) {
+	for _, name := range f.Names() {
+		if variables := server.LockedSecrets(f.Servers[name].Definition); len(variables) > 0 {
+			return f, fault.New(fault.Invalid, "invalid-lock-file", "%s, server %s: the name %s is kept for mcpprep's own use", Name, name, variables[0]).
+				WithHint(`Give that variable another name, and add it to "env_vars".`)
+		}
+	}
 	hidden, names := f.HideSecrets(ctx, l, project), f.withNewSecrets(ctx, l, project)
 	for _, name := range names {
 		if err := hidden.Servers[name].Definition.CheckSecrets(server.Definition{}); err != nil {

@@ -20,7 +20,7 @@ func TestOnlyEvidentSecretsAreFoundOnACommandLine(t *testing.T) {
 		"-u|john.doe|-p|Summer", "-U|sa|-Pwinter", "--uid|sa|-p|winter", "-pw|winter", "--db-pw|winter", "--password|12345",
 		"-p|password", "-p|changeme", "-a|my-secret-pw", "-p|pass1", "-p|abc123", "-p|summer-2024", "-p|s3cret", "-u|admin:admin", "-u|admin:1234",
 		"-p|postgres", "-proot", "-w|Admin", "-u|root|-p|1234", "-uroot|-p0000", "-u|sa|-P|123", "-P|3306|-u|root|-p|4711", "-h|db|-p|swordfish", "--database=shop|-pwinter",
-		"-h|localhost|-p|6379|-a|foobared", "-h|db|-p|5432|-W|sunshine", "--host|db|--port|3306|-p|sunshine",
+		"-h|localhost|-p|6379|-a|foobared", "-h|db|-p|5432|-W|sunshine", "--host|db|--port|3306|-p|sunshine", "-h|db|-p|my_pass",
 	}
 	ordinary := []string{
 		"-p|8080", "-k|5", "--max-tokens|100", "--key-file|/x", "--key|/etc/tls/key", "--private-key|id.pem", "--token-env|GH", "--api-key|OPENAI_API_KEY",
@@ -37,6 +37,7 @@ func TestOnlyEvidentSecretsAreFoundOnACommandLine(t *testing.T) {
 		"-W|ignore::DeprecationWarning", "--user|node:node", "-u|example.com|-p|default", "-p|secret.json", "-s|secret-manager", "--input-token|4096",
 		"-p|1234", "-u|me|-p|15433", "-u|me|-P|3307|-p|$_", "-u|me|-p|22", "-u|me|-p|4711|--password|$_", "-h|db|-p|4711", "-t|postgres", "--host|0.0.0.0|-p|default",
 		"-h|localhost|-p|4711|-U|postgres", "-u|me|-p|54322", "-u|me|-p|6432", "-u|me|-p|2200", "--database|analytics|-p|my-project", "-h|db|-watch",
+		"-h|127.0.0.1|-w|workspace", "--database|app.db|-p|true", "--port|8123|-a|claude", "run|-i|-a|stdin|-h|box|img", "-u|admin|-p|8888",
 	}
 	for _, line := range slices.Concat(secrets, ordinary) {
 		words := strings.Split(line, "|")

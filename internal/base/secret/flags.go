@@ -49,11 +49,11 @@ var (
 	})
 	// The ports of databases and brokers, with their neighbours and the likes of 15432 or 33060.
 	databasePortForm = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(?:[1-5]?(?:143|152|188|330|543|567|637|643|654|747|768|920)\d|(?:1953|2506|2625|2701|3306|5432)\d|8123|9440|50000)$`)
+		return regexp.MustCompile(`^(?:[1-5]?(?:143|152|188|330|543|567|637|643|654|747|768|920)\d|(?:1953|2506|2625|2701|3306|5432)\d|9440|50000)$`)
 	})
 	// The ports of other things that one logs in to.
 	otherPortForm = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(?:2[125]|80|143|389|443|465|587|636|99[35]|8443|(?:22|[34589]0)\d\d)$`)
+		return regexp.MustCompile(`^(?:2[125]|80|143|389|443|465|587|636|99[35]|4222|5984|(?:22|[3459]0|8\d)\d\d)$`)
 	})
 )
 
@@ -85,10 +85,11 @@ func flagValues(words []string) []flagValue {
 func behindFlags(words []string) []string {
 	secrets, values := make([]string, len(words)), flagValues(words)
 	line := neighbours{
-		hasUser:     slices.ContainsFunc(values, flagValue.isUser),
-		hasDatabase: slices.ContainsFunc(values, flagValue.isDatabase),
-		isPsql:      slices.ContainsFunc(values, func(f flagValue) bool { return f.flag == "-U" }),
-		hasPassword: slices.ContainsFunc(values, func(f flagValue) bool { return weigh(f.flag) == secretName }),
+		hasUser:         slices.ContainsFunc(values, flagValue.isUser),
+		hasDatabase:     slices.ContainsFunc(values, flagValue.isDatabase),
+		hasDatabasePort: slices.ContainsFunc(values, flagValue.isDatabasePort),
+		isPsql:          slices.ContainsFunc(values, func(f flagValue) bool { return f.flag == "-U" }),
+		hasPassword:     slices.ContainsFunc(values, func(f flagValue) bool { return weigh(f.flag) == secretName }),
 	}
 	for _, f := range values {
 		secrets[f.at] = f.secret(line)
@@ -97,7 +98,7 @@ func behindFlags(words []string) []string {
 }
 
 // neighbours is what a command line's flags name.
-type neighbours struct{ hasUser, hasDatabase, hasPassword, isPsql bool }
+type neighbours struct{ hasUser, hasDatabase, hasDatabasePort, hasPassword, isPsql bool }
 
 // inShellLine looks at the flags in a text of several words.
 func inShellLine(text string) bool {
@@ -127,8 +128,11 @@ func (f flagValue) isUser() bool {
 }
 
 func (f flagValue) isDatabase() bool {
-	return f.flag == "-h" && !f.isAttached || (f.isAmong("pP") || f.flag == "--port") && databasePortForm().MatchString(f.value) ||
-		slices.Contains([]string{"--database", "--dbname", "--db-name", "--db-host"}, f.flag)
+	return f.flag == "-h" && !f.isAttached || slices.Contains([]string{"--database", "--dbname", "--db-name", "--db-host"}, f.flag)
+}
+
+func (f flagValue) isDatabasePort() bool {
+	return (f.isAmong("pP") || f.flag == "--port") && databasePortForm().MatchString(f.value)
 }
 
 // isPIN tells a password of digits from a port. After psql's -U, -p is always the port.
@@ -148,7 +152,8 @@ func (f flagValue) secret(line neighbours) string {
 		return ""
 	}
 	// Without a user, several words are more likely a project's id. In -watch, a plain word is the rest of the flag's name.
-	logsIn := line.hasUser || line.hasDatabase && !line.hasPassword && !strings.ContainsAny(f.value, "-_./, ")
+	toDatabase := line.hasDatabasePort || line.hasDatabase && f.isAmong("pP")
+	logsIn := line.hasUser || toDatabase && !line.hasPassword && !strings.ContainsAny(f.value, "-./, ") && !harmless().MatchString(f.value)
 	if logsIn && (f.isAmong("pP") || f.isAmong(passwordLetters) && !f.isAttached) {
 		return f.value
 	}

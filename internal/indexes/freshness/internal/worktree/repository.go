@@ -14,6 +14,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/format/config"
 
 	"github.com/mcpprep/mcpprep/internal/base/disk"
+	"github.com/mcpprep/mcpprep/internal/base/gitignore"
 	"github.com/mcpprep/mcpprep/internal/base/text"
 )
 
@@ -25,7 +26,7 @@ type repository struct {
 	root     string // ends in "/"
 	head     string
 	tracked  *pathSet
-	excludes *rules
+	excludes *gitignore.Rules
 }
 
 func (r *repository) tracks(path string) bool {
@@ -53,9 +54,9 @@ func openRepository(dir, userExcludes string) (*repository, error) {
 	if err != nil {
 		return nil, err
 	}
-	var excludes *rules
-	excludes = excludes.with(dir, readText(from(dir, excludesFile(settings, userExcludes))))
-	excludes = excludes.with(dir, readText(filepath.Join(common, "info", "exclude")))
+	var excludes *gitignore.Rules
+	excludes = excludes.With(dir, readText(from(dir, excludesFile(settings, userExcludes))))
+	excludes = excludes.With(dir, readText(filepath.Join(common, "info", "exclude")))
 	return &repository{root: dir, head: head, tracked: tracked, excludes: excludes}, nil
 }
 

@@ -13,6 +13,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
+
+	"github.com/mcpprep/mcpprep/internal/base/gitignore"
 )
 
 // File is a regular file or a symbolic link, which is never followed.
@@ -42,7 +44,7 @@ type Options struct {
 // during the walk and subdirectories that may not be read are left out.
 func Walk(ctx context.Context, root string, options Options, visitor Visitor) error {
 	w := &walker{Options: options, visitor: visitor, root: withSlash(root)}
-	w.hidden = w.hidden.with(w.root, strings.Join(options.Ignore, "\n"))
+	w.hidden = w.hidden.With(w.root, strings.Join(options.Ignore, "\n"))
 	start, err := w.surroundings()
 	if err != nil {
 		return err
@@ -57,14 +59,14 @@ type walker struct {
 	Options
 	visitor Visitor
 	root    string // ends in "/", as every directory's path does here
-	hidden  *rules
+	hidden  *gitignore.Rules
 	group   *errgroup.Group
 }
 
 // scope is what a directory inherits from those above it.
 type scope struct {
 	repository *repository
-	rules      *rules
+	rules      *gitignore.Rules
 	ignored    bool // only tracked files count
 }
 
@@ -89,8 +91,8 @@ func (w *walker) surroundings() (scope, error) {
 	}
 	inherited, dir := around.excludes, around.root
 	for name := range strings.SplitSeq(strings.Trim(w.root[len(dir):], "/"), "/") {
-		inherited = inherited.with(dir, readIgnoreFile(dir))
-		if inherited.ignores(dir+name, true) {
+		inherited = inherited.With(dir, readIgnoreFile(dir))
+		if inherited.Ignores(dir+name, true) {
 			return scope{}, nil
 		}
 		dir += name + "/"
@@ -106,8 +108,8 @@ func (w *walker) walk(ctx context.Context, dir string, s scope) error {
 	}
 	for _, path := range subdirs {
 		below := s
-		below.ignored = s.ignored || s.rules.ignores(path, true)
-		if below.ignored && !s.repository.tracks(path) || w.hidden.ignores(path, true) || slices.Contains(w.Skip, path) {
+		below.ignored = s.ignored || s.rules.Ignores(path, true)
+		if below.ignored && !s.repository.tracks(path) || w.hidden.Ignores(path, true) || slices.Contains(w.Skip, path) {
 			continue
 		}
 		descend := func() error { return w.walk(ctx, path+"/", below) }
@@ -162,16 +164,16 @@ func (w *walker) enter(dir string, entries []fs.DirEntry, s scope) (scope, error
 		}
 	}
 	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == ".gitignore" }) {
-		s.rules = s.rules.with(dir, readIgnoreFile(dir))
+		s.rules = s.rules.With(dir, readIgnoreFile(dir))
 	}
 	return s, nil
 }
 
 func (w *walker) sees(file string, s scope) bool {
-	if w.hidden.ignores(file, false) {
+	if w.hidden.Ignores(file, false) {
 		return false
 	}
-	return s.repository.tracks(file) || !s.ignored && !s.rules.ignores(file, false)
+	return s.repository.tracks(file) || !s.ignored && !s.rules.Ignores(file, false)
 }
 
 func (w *walker) visitFile(dirFD int, name, path string) error {

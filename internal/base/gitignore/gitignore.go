@@ -1,15 +1,16 @@
-package worktree
+// Package gitignore matches paths against ignore files, as git does.
+package gitignore
 
 import "strings"
 
-// rules are the patterns of one ignore file, in front of those that it overrides.
+// Rules are the patterns of one ignore file, in front of those that it overrides.
 //
 // go-git's matcher lets a pattern match everything below a directory, which hides
 // files that git sees, as with "*", "!*/", "!*.go". Here a pattern judges one path.
-type rules struct {
+type Rules struct {
 	base     string // the directory that patterns are relative to, ending in "/"
 	patterns []pattern
-	outer    *rules
+	outer    *Rules
 }
 
 type pattern struct {
@@ -19,8 +20,8 @@ type pattern struct {
 	negated  bool
 }
 
-// with returns r overridden by the lines of an ignore file in base. r may be nil.
-func (r *rules) with(base, text string) *rules {
+// With returns r overridden by the lines of an ignore file in base. r may be nil.
+func (r *Rules) With(base, text string) *Rules {
 	var patterns []pattern
 	for line := range strings.Lines(text) {
 		line = strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")
@@ -31,11 +32,11 @@ func (r *rules) with(base, text string) *rules {
 	if patterns == nil {
 		return r
 	}
-	return &rules{base: base, patterns: patterns, outer: r}
+	return &Rules{base: base, patterns: patterns, outer: r}
 }
 
-// ignores reports whether the last pattern that matches file excludes it.
-func (r *rules) ignores(file string, isDir bool) bool {
+// Ignores reports whether the last pattern that matches file excludes it.
+func (r *Rules) Ignores(file string, isDir bool) bool {
 	name := file[strings.LastIndexByte(file, '/')+1:]
 	for ; r != nil; r = r.outer {
 		for i := len(r.patterns) - 1; i >= 0; i-- {
