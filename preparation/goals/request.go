@@ -221,6 +221,9 @@ func (r PrepareRequest) command(target string) server.PrepareCommand {
 	}
 	command.Set("--env", r.Env...)
 	command.Set("--with", r.With...)
+	if r.With != nil && len(r.with()) == 0 { // An empty one clears them.
+		command.Flags = append(command.Flags, []string{"--with", ""})
+	}
 	command.Switch("--shared", r.Shared)
 	command.Switch("--accept-tools", r.AcceptTools)
 	command.Switch("--allow-scripts", r.AllowScripts)
