@@ -10,6 +10,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/Masterminds/semver/v3"
@@ -61,10 +62,16 @@ func (Package) Pin(ctx context.Context, i *build.Installer, recipe server.Recipe
 // Lookup has npm pick a release, and finds its date.
 func (Package) Lookup(ctx context.Context, i *build.Installer, recipe server.Recipe) (build.Release, error) {
 	return withNpmQuery(i, recipe, func(q npmQuery) (release build.Release, err error) {
-		viewed := make(chan npmListing, 1)
-		go func() { viewed <- q.glance(ctx) }()
-		release.Version, err = q.pick(ctx, recipe.Cutoff())
-		listing := <-viewed
+		glance := sync.OnceValue(func() npmListing { return q.glance(ctx) })
+		// Without an age limit, npm takes a tag as it stands. That saves starting it a second time.
+		if q.wanted == "latest" && recipe.Before == "" && !limitsAge(i.LookupWith) {
+			release.Version = glance().Tags[q.wanted]
+		}
+		if release.Version == "" {
+			go glance()
+			release.Version, err = q.pick(ctx, recipe.Cutoff())
+		}
+		listing := glance()
 		if err == nil && !slices.Contains(listing.Versions, release.Version) { // It has no "latest".
 			listing, err = q.view(ctx, release.Version)
 		}
@@ -79,6 +86,13 @@ func (Package) Lookup(ctx context.Context, i *build.Installer, recipe server.Rec
 		}
 		return release, nil
 	})
+}
+
+// limitsAge reports whether the user's settings keep young releases back.
+func limitsAge(node server.Runtime) bool {
+	program, _ := findNpm(node) // The query has found it.
+	settings := readNpmSettings(node, program)
+	return settings["before"]+settings["min-release-age"] != ""
 }
 
 // pick has npm choose the version, by its own rules for tags, deprecation, engines and the user's age limits.
