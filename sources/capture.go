@@ -162,6 +162,10 @@ func (f Finder) captureDownload(ctx context.Context, spec Spec) (capture, error)
 	})
 }
 
+func isArchive(name string) bool {
+	return isBundleFile(name) || strings.EqualFold(path.Ext(name), ".zip")
+}
+
 // captureFile retains a bundle as it is, and any other file as a tree of one.
 func (f Finder) captureFile(ctx context.Context, source Provenance, name string, open func() (io.ReadCloser, error)) (capture, error) {
 	content, err := open()
@@ -169,7 +173,7 @@ func (f Finder) captureFile(ctx context.Context, source Provenance, name string,
 		return capture{}, err
 	}
 	defer content.Close()
-	if isBundleFile(name) || strings.EqualFold(path.Ext(name), ".zip") {
+	if isArchive(name) {
 		return f.captureBundle(source, content)
 	}
 	data, err := io.ReadAll(io.LimitReader(content, strictjson.MaxBytes+1))

@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/mcpprep/mcpprep/internal/base/fault"
 	"github.com/mcpprep/mcpprep/internal/server"
@@ -39,7 +38,7 @@ func (s Spec) directory() (string, bool) {
 
 // mayBeDirectory goes by the name alone, which is all that is left of a source that is gone.
 func (s Spec) mayBeDirectory() bool {
-	return s.Kind == Local && !isBundleFile(s.Location) && !strings.EqualFold(filepath.Ext(s.Location), ".zip")
+	return s.Kind == Local && !isArchive(s.Location)
 }
 
 func (f Finder) openCapture(sum string) (*zip.ReadCloser, error) {

@@ -86,6 +86,9 @@ func LockedSecrets(d Definition) (variables []string) {
 }
 
 func (f field) lockedSecrets() []string {
+	if !strings.Contains(f.text, lockedPrefix) { // Every start asks, and few definitions have one.
+		return nil
+	}
 	parts, _ := parseTemplate(f.text)
 	return slices.DeleteFunc(parts.names(), func(name string) bool { return !IsLockedSecret(name) })
 }

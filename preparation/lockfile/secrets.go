@@ -22,7 +22,8 @@ func (f File) StoreSecrets(ctx context.Context, l launch.Launcher, project strin
 				WithHint(`Give that variable another name, and add it to "env_vars".`)
 		}
 	}
-	hidden, names := f.HideSecrets(ctx, l, project), f.withNewSecrets(ctx, l, project)
+	names := f.withNewSecrets(ctx, l, project)
+	hidden := f.hiding(ctx, l, project, names)
 	for _, name := range names {
 		if err := hidden.Servers[name].Definition.CheckSecrets(server.Definition{}); err != nil {
 			return hidden, spelledOut(name, err)
@@ -39,8 +40,12 @@ func (f File) StoreSecrets(ctx context.Context, l launch.Launcher, project strin
 
 // HideSecrets returns what StoreSecrets would, and stores nothing.
 func (f File) HideSecrets(ctx context.Context, l launch.Launcher, project string) File {
+	return f.hiding(ctx, l, project, f.withNewSecrets(ctx, l, project))
+}
+
+func (f File) hiding(ctx context.Context, l launch.Launcher, project string, names []string) File {
 	f.Servers = maps.Clone(f.Servers)
-	for _, name := range f.withNewSecrets(ctx, l, project) {
+	for _, name := range names {
 		record, _ := l.Secrets().Read(project, name) // A damaged one counts as empty.
 		f.Servers[name] = f.Servers[name].hiddenIn(ctx, l, record)
 	}
